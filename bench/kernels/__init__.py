@@ -1,0 +1,1 @@
+"""One description per kernel: a module that defines `KERNEL`."""

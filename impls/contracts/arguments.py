@@ -1,0 +1,133 @@
+"""Conversions and checks that the contracts share. They run on every call, so they are lean."""
+
+import math
+import numbers
+import operator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from impls import Array
+
+FLOAT32, FLOAT64, INT64, UINT64 = map(np.dtype, ("float32", "float64", "int64", "uint64"))
+
+
+def numeric(name: str, value: ArrayLike) -> Array:
+    """`value` as an array of real numbers, of whatever type it has."""
+    if type(value) is not np.ndarray and np.ma.is_masked(value):
+        raise ValueError(f"{name} has masked entries; expected a plain array of numbers")
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        raise ValueError(f"{name} must be a rectangular array of numbers") from error
+    if array.dtype.kind in "fiub":
+        return array
+    # pandas hands over tables with mixed column types as objects.
+    if array.dtype.kind == "O" and all(isinstance(v, numbers.Real | np.bool_) for v in array.flat):
+        return array.astype(FLOAT64)
+    raise TypeError(f"{name} must hold real numbers only, not {array.dtype.name} values")
+
+
+def floats(names: tuple[str, ...], *values: Any) -> tuple[Array, ...]:
+    """C-contiguous arrays: float32 if every floating one is, otherwise float64."""
+    dtype = getattr(values[0], "dtype", None)
+    if dtype is FLOAT64 or dtype is FLOAT32:
+        for value in values:
+            if type(value) is not np.ndarray or value.dtype is not dtype:
+                break
+            if not value.flags.c_contiguous:
+                break
+        else:
+            return values
+    arrays = [numeric(name, value) for name, value in zip(names, values, strict=True)]
+    sizes = {array.itemsize for array in arrays if array.dtype.kind == "f"}
+    dtype = FLOAT32 if sizes == {4} else FLOAT64
+    return tuple(np.asarray(array, dtype, order="C") for array in arrays)
+
+
+def wrong_shape(name: str, array: Array, expected: str) -> ValueError:
+    return ValueError(f"{name} must have shape {expected}, not {array.shape}")
+
+
+def samples(X: Array, *, need_rows: bool = False) -> tuple[int, int]:
+    """N and D of a data matrix."""
+    if X.ndim != 2 or X.shape[1] == 0:
+        raise wrong_shape("X", X, "(N, D) with D ≥ 1")
+    if need_rows and len(X) == 0:
+        raise ValueError("X must have at least one row: a mean over no rows is undefined")
+    return X.shape
+
+
+def classes(name: str, array: Array, D: int) -> int:
+    """C of a matrix with one row per class."""
+    if array.ndim != 2 or array.shape[1] != D or len(array) == 0:
+        raise wrong_shape(name, array, f"(C, D) = (C, {D}) with C ≥ 1")
+    return len(array)
+
+
+def indices(name: str, value: Any, limit: int, meaning: str) -> Array:
+    """A vector of whole numbers in 0..limit-1, as int64."""
+    given = value if type(value) is np.ndarray and value.dtype is INT64 else numeric(name, value)
+    if given.ndim != 1:
+        raise ValueError(f"{name} must be a vector of {meaning}, not of shape {given.shape}")
+    if given.dtype.kind == "f":
+        valid = (given >= 0) & (given < limit) & (given == np.floor(given))
+        if not valid.all():
+            raise _bad_index(name, given, int(valid.argmin()), limit, meaning)
+    array = np.ascontiguousarray(given, INT64)
+    if len(array):
+        unsigned = array.view(UINT64)  # negative numbers become huge: one pass finds both faults
+        worst = int(unsigned.argmax())
+        if unsigned.item(worst) >= limit:
+            raise _bad_index(name, given, worst, limit, meaning)
+    return array
+
+
+def _bad_index(name: str, array: Array, at: int, limit: int, meaning: str) -> ValueError:
+    return ValueError(
+        f"{name} must hold {meaning}, whole numbers in 0..{limit - 1}, "
+        f"but {name}[{at}] is {array[at]}"
+    )
+
+
+def labels(y: ArrayLike, N: int, C: int) -> Array:
+    array = indices("y", y, C, "labels")
+    if len(array) != N:
+        raise wrong_shape("y", array, f"(N,) = ({N},), one label per row of X")
+    return array
+
+
+def whole_number(name: str, value: Any, least: int) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be an integer, not {value!r}") from None
+    if number < least:
+        raise ValueError(f"{name} must be at least {least}, not {number}")
+    return number
+
+
+def real_number(name: str, value: Any) -> float:
+    if isinstance(value, float | np.floating):
+        return float(value)
+    array = numeric(name, value)
+    if array.ndim:
+        raise ValueError(f"{name} must be a single number, not of shape {array.shape}")
+    return float(array)
+
+
+def choice(name: str, value: Any, allowed: tuple[str, ...]) -> str:
+    if not isinstance(value, str) or value not in allowed:
+        raise ValueError(f"{name} must be {' or '.join(map(repr, allowed))}, not {value!r}")
+    return str(value)
+
+
+def sweep(order: ArrayLike, batch_size: int, step: float, N: int) -> tuple[Array, int, float]:
+    """The arguments that every sweep has. A batch is never longer than `order`."""
+    rows = indices("order", order, N, "row numbers of X")
+    batch_size = whole_number("batch_size", batch_size, least=1)
+    step = real_number("step", step)
+    if not math.isfinite(step):
+        raise ValueError(f"step must be finite, not {step}")
+    return rows, min(batch_size, len(rows) or 1), step

@@ -1,0 +1,20 @@
+"""The trigonometric feature map."""
+
+from numpy.typing import ArrayLike
+
+from impls.contracts import arguments
+
+__all__ = ["trig_features"]
+
+
+def trig_features(x: ArrayLike, k: int) -> tuple:
+    """The (N, 2k+1) features of trigonometric regression.
+
+    features[n] = [1, sin xₙ, …, sin kxₙ, cos xₙ, …, cos kxₙ]
+
+    x is (N,) and k ≥ 0.
+    """
+    (x,) = arguments.floats(("x",), x)
+    if x.ndim != 1:
+        raise arguments.wrong_shape("x", x, "(N,)")
+    return x, arguments.whole_number("k", k, least=0)

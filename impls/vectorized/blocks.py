@@ -1,0 +1,10 @@
+"""Blocks of rows: temporaries that fit the cache are faster, and do not grow with N."""
+
+BLOCK_ELEMENTS = 1 << 17
+LEAST_ROWS = 512  # below this, matrix products lose more than the cache gains
+
+
+def row_blocks(N: int, width: int, least: int = LEAST_ROWS) -> list[slice]:
+    """Slices that cover N rows, when the temporaries hold `width` numbers a row."""
+    size = max(BLOCK_ELEMENTS // width, least)
+    return [slice(start, start + size) for start in range(0, N, size)]

@@ -1,0 +1,86 @@
+import numpy as np
+
+from impls import Array, Layers
+from impls.vectorized.blocks import row_blocks
+from impls.vectorized.probability import sigmoid, softmax_errors
+
+
+def mlp_forward(X: Array, weights: Layers, biases: Layers, activation: str) -> Array:
+    logits = np.empty((len(X), len(biases[-1])), X.dtype)
+    for rows in _blocks(len(X), biases):
+        logits[rows] = _forward(X[rows], weights, biases, activation)[-1]
+    return logits
+
+
+def mlp_gradient(
+    X: Array, y: Array, weights: Layers, biases: Layers, activation: str
+) -> tuple[Layers, Layers]:
+    first, *rest = _blocks(len(X), biases)
+    gradient = _share(X[first], y[first], weights, biases, activation, 1 / len(X))
+    for rows in rest:
+        share = _share(X[rows], y[rows], weights, biases, activation, 1 / len(X))
+        for total, more in zip(gradient, share, strict=True):
+            total += more
+    return gradient[: len(weights)], gradient[len(weights) :]
+
+
+def mlp_sgd(
+    X: Array,
+    y: Array,
+    weights: Layers,
+    biases: Layers,
+    order: Array,
+    batch_size: int,
+    step: float,
+    activation: str,
+) -> tuple[Layers, Layers]:
+    depth, blocks = len(weights), _blocks(batch_size, biases)
+    parameters = [array.copy() for array in weights + biases]
+    for start in range(0, len(order), batch_size):
+        batch = order[start : start + batch_size]
+        at = parameters if len(blocks) == 1 else [array.copy() for array in parameters]
+        for block in blocks:
+            rows, scale = batch[block], step / len(batch)
+            share = _share(X.take(rows, axis=0), y[rows], at[:depth], at[depth:], activation, scale)
+            for array, change in zip(parameters, share, strict=True):
+                array -= change
+    return parameters[:depth], parameters[depth:]
+
+
+def _blocks(N: int, biases: Layers) -> list[slice]:
+    return row_blocks(N, width=sum(map(len, biases)))
+
+
+def _forward(X: Array, weights: Layers, biases: Layers, activation: str) -> Layers:
+    """The values at every layer, from the input to the logits."""
+    values = [X]
+    for W, b in zip(weights, biases, strict=True):
+        outputs = values[-1] @ W
+        outputs += b
+        if len(values) < len(weights):
+            outputs = np.tanh(outputs, out=outputs) if activation == "tanh" else sigmoid(outputs)
+        values.append(outputs)
+    return values
+
+
+def _share(
+    X: Array, y: Array, weights: Layers, biases: Layers, activation: str, scale: float
+) -> Layers:
+    """`scale` times the gradient summed over these rows: dweights, then dbiases."""
+    *values, logits = _forward(X, weights, biases, activation)
+    if logits.shape[1] == 1:
+        errors = sigmoid(logits)
+        errors -= y[:, None]
+    else:
+        errors = softmax_errors(np.ascontiguousarray(logits.T), y).T
+    errors *= scale
+    ones = np.ones(len(X), X.dtype)  # a product sums columns faster than np.sum
+    dweights, dbiases = [], []
+    for i in reversed(range(len(weights))):
+        dweights.append(np.dot(values[i].T, errors))
+        dbiases.append(ones @ errors)
+        if i > 0:
+            errors = np.dot(errors, weights[i].T)
+            value = values[i]
+            errors *= 1 - value * value if activation == "tanh" else value * (1 - value)
+    return dweights[::-1] + dbiases[::-1]

@@ -1,0 +1,1 @@
+"""Intervals, verdicts, crossovers and comparisons, computed from saved results."""
