@@ -1,0 +1,48 @@
+"""How gradient descent reports that it diverged."""
+
+import math
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from impls import Array
+from impls.models import metrics
+from impls.models.classifier import Classifier
+
+# Noisy SGD that still classifies well can end at a few times the loss of a uniform guess.
+RUNAWAY_FACTOR = 10
+_ADVICE = "lower `step` or scale the features"
+
+
+class DivergenceError(ArithmeticError):
+    """Training overflowed. The model is left unfitted."""
+
+
+class DivergenceWarning(ConvergenceWarning):
+    """Training stayed finite but ended far worse than it began."""
+
+
+class DescentClassifier(Classifier):
+    step: float
+
+    def _require_finite(self, *arrays: Array) -> None:
+        if not all(np.isfinite(array).all() for array in arrays):
+            self._forget()
+            raise DivergenceError(
+                f"training diverged and overflowed at step={self.step}: {_ADVICE}"
+            )
+
+    def _check_loss(self, X: Array, y: Array, first_loss: Callable[[], float] = lambda: 0) -> None:
+        """These gradients are bounded, so too large a step seldom overflows: the loss shows it."""
+        logits = self._logits(X)
+        self._require_finite(logits)
+        loss, guessing = metrics.cross_entropy(logits, y), math.log(len(self.classes_))
+        if loss > RUNAWAY_FACTOR * guessing and loss > first_loss():
+            warnings.warn(
+                f"training diverged at step={self.step}: the cross entropy rose to {loss:.3g}, "
+                f"where guessing has {guessing:.3g}; {_ADVICE}",
+                DivergenceWarning,
+                stacklevel=3,
+            )
