@@ -1,0 +1,12 @@
+"""The fast form: fused passes over blocks of rows, on vector registers and threads."""
+
+from typing import TYPE_CHECKING
+
+from impls.contracts import CONTRACTS, Function, checked_kernels
+
+__all__ = list(CONTRACTS)
+globals().update(checked_kernels("numba", silence_numpy=False))
+
+if TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Function: ...

@@ -1,0 +1,83 @@
+"""How this form is compiled: once per dtype, without the GIL, behind a cache that cannot go stale."""
+
+import functools
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba import types
+from numba.core import caching, registry
+
+from impls import Array
+from impls.numba.layer_list import LayerList
+
+Function = Callable[..., Any]
+
+# Numba's own stamp covers one file, and would miss an edit to a callee or to the options below.
+SOURCE_STAMP = hashlib.sha256(
+    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+).hexdigest()
+
+OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class _Cache(caching.FunctionCache):
+    """One index per dtype, so that processes which compile at once cannot mix their entries."""
+
+    def __init__(self, function: Function, dtype: str) -> None:
+        super().__init__(function)
+        name = f"{self._impl.filename_base}.{dtype}"
+        self._cache_file = caching.IndexDataCacheFile(self._cache_path, name, SOURCE_STAMP)
+
+
+def entry(function: Function) -> Function:
+    """Compile a function that Python calls, for the dtype of its first argument.
+
+    The types of the first call serve all later ones, so arrays must be C-contiguous. That skips
+    Numba's dispatch, which is slow on lists and compiles again for read-only arrays.
+    """
+    compiled: dict[Any, Any] = {}
+
+    @functools.wraps(function)
+    def call(first: Array, *rest: Any) -> Any:
+        if first.dtype not in compiled:
+            dispatcher = numba.jit(nogil=True, **OPTIONS)(function)
+            dispatcher._cache = _Cache(function, first.dtype.name)
+            signature = tuple(map(_numba_type, (first, *rest)))
+            compiled[first.dtype] = dispatcher.compile(signature), dispatcher
+        return compiled[first.dtype][0](first, *rest)
+
+    return call
+
+
+def _numba_type(value: Any) -> types.Type:
+    if isinstance(value, list):
+        return LayerList(_numba_type(value[0]))
+    if getattr(value, "ndim", 0):
+        return types.Array(numba.from_dtype(value.dtype), value.ndim, "C")
+    return numba.typeof(value)
+
+
+class _AnyLayout(registry.CPUDispatcher):
+    """Compiles once per dtype, where Numba would once per layout and per constant argument."""
+
+    def get_call_template(self, args: tuple, kws: dict) -> Any:
+        general = [
+            arg.copy(layout="A") if isinstance(arg, types.Array) else types.unliteral(arg)
+            for arg in args
+        ]
+        return super().get_call_template(tuple(general), kws)
+
+
+def block(function: Function) -> Function:
+    """Compile a building block. It cannot allocate, and in return it counts no references."""
+    return _AnyLayout(
+        function, targetoptions={**OPTIONS, "no_cpython_wrapper": True, "_nrt": False}
+    )
+
+
+def inlined(function: Function) -> Function:
+    """A piece of its caller: it may allocate and return arrays."""
+    return numba.jit(inline="always", **OPTIONS)(function)

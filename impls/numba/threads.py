@@ -1,0 +1,39 @@
+"""Splits rows among threads, as many as `numba.set_num_threads` allows.
+
+These are Python threads around compiled code that holds no GIL. Unlike `prange`, they survive a
+fork and concurrent callers, do not spin when idle, and need no second compilation.
+"""
+
+import functools
+import itertools
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numba
+
+Result = TypeVar("Result")
+
+# Work is counted in bytes of operands multiplied. This much takes about as long as two wake-ups.
+WORK_PER_THREAD = 24_000_000
+ELEMENTARY = 24  # the multiplications that an exp or a tanh is worth
+
+ALL = slice(None)
+
+
+def in_shares(task: Callable[[slice], Result], rows: int, work: int) -> list[Result]:
+    """Run `task` on slices that cover `rows`. The slices depend only on the thread count."""
+    if work < 2 * WORK_PER_THREAD:
+        return [task(ALL)]
+    count = min(numba.get_num_threads(), work // WORK_PER_THREAD, rows)
+    edges = [rows * share // count for share in range(count + 1)]
+    mine, *others = itertools.starmap(slice, itertools.pairwise(edges))
+    futures = [_pool(os.getpid()).submit(task, share) for share in others]
+    return [task(mine), *(future.result() for future in futures)]
+
+
+@functools.cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One per process: a forked child inherits a pool but not its threads."""
+    return ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS, "hotkernels")

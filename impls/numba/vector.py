@@ -1,0 +1,194 @@
+"""A vector type for compiled code, as wide as the host's registers.
+
+Vectors take + − * / with each other and with scalars, and keep their dtype. Plain loads and stores
+touch a whole vector, so they are for scratch rows made by `scratch`; `load_part` stops at the end
+of its row.
+"""
+
+import inspect
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin, models, register_model
+
+from impls import Array
+from impls.numba.compiler import Function, inlined
+from impls.numba.lanes import INT32, Lanes
+from impls.numba.memory import Memory, first_lanes, lane_count
+
+WIDE = 6  # registers in a wide vector: enough independent sums to hide an addition's latency
+
+
+class Vector(types.Type):
+    def __init__(self, dtype: types.Float, count: int) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(f"Vector({dtype}, {count})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        element = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, vector.count))
+
+
+def _declare(function: Function, result: Function, emit: Function, *patterns: tuple) -> None:
+    """Let compiled code call `function`: `result` gives its type, and `emit` its instructions."""
+
+    class Typing(AbstractTemplate):
+        key = function
+
+        def generic(self, args: tuple, kws: dict) -> Any:
+            kinds = [types.unliteral(arg) for arg in args]
+            returned = result(*kinds)
+            return None if returned is None else returned(*kinds)
+
+    infer_global(function, types.Function(Typing))
+    for pattern in patterns or [(types.VarArg(types.Any),)]:
+        lower_builtin(function, *pattern)(emit)
+
+
+def primitive(result: Function) -> Callable[[Function], Function]:
+    """Make a function of `Memory`, `Lanes` and LLVM scalars callable from compiled code."""
+
+    def decorate(function: Function) -> Function:
+        def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: list) -> Any:
+            def wrap(kind: types.Type, value: Any) -> Any:
+                if isinstance(kind, types.Array):
+                    return Memory(context, builder, kind, value)
+                return Lanes(builder, value) if isinstance(kind, Vector) else value
+
+            returned = function(*map(wrap, signature.args, values))
+            if isinstance(returned, Lanes):
+                return returned.value
+            return context.get_dummy_value() if returned is None else returned
+
+        _declare(function, result, emit)
+        return function
+
+    return decorate
+
+
+def elementwise(function: Function, as_name: Function | None = None) -> Function:
+    """Make a function of `Lanes` callable from compiled code, on vectors and scalars."""
+
+    def result(*kinds: types.Type) -> Vector | None:
+        return next((kind for kind in kinds if isinstance(kind, Vector)), None)
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: list) -> ir.Value:
+        vector = signature.return_type
+
+        def wrap(kind: types.Type, value: ir.Value) -> Lanes:
+            if isinstance(kind, Vector):
+                return Lanes(builder, value)
+            scalar = context.cast(builder, value, kind, vector.dtype)
+            return Lanes.splat(builder, scalar, vector.count)
+
+        return function(*map(wrap, signature.args, values)).value
+
+    others = (types.Any,) * (len(inspect.signature(function).parameters) - 1)
+    patterns = [(Vector, *others), *([(types.Number, Vector)] if len(others) == 1 else [])]
+    _declare(as_name or function, result, emit, *patterns)
+    return function
+
+
+for _name in ("add", "sub", "mul", "truediv"):
+    elementwise(getattr(operator, _name))
+    elementwise(getattr(operator, _name), as_name=getattr(operator, f"i{_name}"))
+elementwise(operator.neg)
+
+
+def nothing(*_: types.Type) -> types.Type:
+    return types.none
+
+
+def _one_register(array: types.Array, *_: types.Type) -> Vector:
+    return Vector(array.dtype, lane_count(array.dtype))
+
+
+def _wide(array: types.Array, *_: types.Type) -> Vector:
+    return Vector(array.dtype, WIDE * lane_count(array.dtype))
+
+
+@primitive(lambda array: types.intp)
+def lanes(array: Memory) -> ir.Value:
+    """How many of this array's numbers fit a register."""
+    return array.shape[0].type(array.lanes)
+
+
+@primitive(_one_register)
+def load(array: Memory, *indices: ir.Value) -> Lanes:
+    return array.load(array.along(*indices), array.lanes)
+
+
+@primitive(_wide)
+def load_wide(array: Memory, *indices: ir.Value) -> Lanes:
+    return array.load(array.along(*indices), WIDE * array.lanes)
+
+
+@primitive(_one_register)
+def load_part(array: Memory, *indices: ir.Value) -> Lanes:
+    """Lanes past the end of the row are 0."""
+    return _load_to_end(array, indices, array.lanes)
+
+
+@primitive(lambda labels, index, like: like)
+def load_labels(labels: Memory, index: ir.Value, like: Lanes) -> Lanes:
+    """Small integers as floats. Lanes past the end are 0."""
+    whole = _load_to_end(labels, (index,), len(like)).value
+    narrow = like.builder.trunc(whole, ir.VectorType(INT32, len(like)))
+    return Lanes(like.builder, like.builder.sitofp(narrow, like.value.type))
+
+
+def _load_to_end(array: Memory, indices: tuple, count: int) -> Lanes:
+    builder, pointer = array.builder, array.along(*indices)
+    left = builder.sub(array.shape[-1], indices[-1])
+    ways = []
+    with builder.if_else(builder.icmp_signed("<", left, left.type(count)), likely=False) as branch:
+        for way, masked in zip(branch, (True, False), strict=True):
+            with way:
+                mask = first_lanes(builder, left, count) if masked else None
+                ways.append((array.load(pointer, count, mask).value, builder.block))
+    loaded = builder.phi(ways[0][0].type)
+    for value, source in ways:
+        loaded.add_incoming(value, source)
+    return Lanes(builder, loaded)
+
+
+@primitive(nothing)
+def store(array: Memory, *indices_then_value: Any) -> None:
+    *indices, value = indices_then_value
+    array.store(array.along(*indices), value)
+
+
+@primitive(nothing)
+def prefetch(array: Memory, *indices: ir.Value) -> None:
+    array.prefetch(array.along(*indices))
+
+
+@primitive(lambda vector: vector.dtype)
+def total(vector: Lanes) -> ir.Value:
+    return vector.total()
+
+
+@elementwise
+def fill(like: Lanes, value: Lanes) -> Lanes:
+    """A vector like the first, with `value` in every lane."""
+    return value
+
+
+@elementwise
+def maximum(a: Lanes, b: Lanes) -> Lanes:
+    return a.where(a > b, b)
+
+
+@inlined
+def scratch(rows: int, columns: int, like: Array) -> Array:
+    """Zeros whose rows hold whole vectors: an odd number, or all would share a few cache sets."""
+    step = lanes(like)
+    return np.zeros((rows, (((columns + step - 1) // step) | 1) * step), like.dtype)
