@@ -1,7 +1,8 @@
 """Labelled examples as their source holds them: unscaled, and in their own order."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,14 +14,27 @@ class DataError(ValueError):
     """Data that cannot be used. The message names the cause and is meant for the user."""
 
 
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Put a file's name in front of the message of any DataError."""
+    try:
+        yield
+    except DataError as error:
+        raise DataError(f"{name}: {error}") from error.__cause__
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """X is (N, D) and labels is (N,). The last `test_rows` rows are the source's own test split."""
+    """X is (N, D) and labels is (N,). The last `test_rows` rows are the source's own test split.
+
+    `notes` tell the user, in sentences, how their file was understood.
+    """
 
     name: str
     X: Array
     labels: Array
     test_rows: int = 0
+    notes: tuple[str, ...] = ()
 
     @cached_property
     def classes(self) -> tuple[str, ...]:
@@ -33,8 +47,8 @@ class Dataset:
         return np.unique(self.labels, return_inverse=True)[1].astype(np.int64)
 
     def only(self, classes: Sequence[str]) -> "Dataset":
-        """The rows of the named classes, in their order."""
-        wanted = [str(name) for name in classes]
+        """The rows of the named classes. Neither rows nor classes change their order."""
+        wanted = list(map(str, classes))
         for name in wanted:
             if name not in self.classes:
                 raise DataError(f"{self.name} has no class {name!r}, only {listing(self.classes)}")
@@ -42,7 +56,7 @@ class Dataset:
             raise DataError(f"choose two different classes of {self.name}, not {listing(wanted)}")
         kept = np.isin(self.y, [self.classes.index(name) for name in wanted])
         test_rows = int(kept[len(kept) - self.test_rows :].sum())
-        return Dataset(self.name, self.X[kept], self.labels[kept], test_rows)
+        return replace(self, X=self.X[kept], labels=self.labels[kept], test_rows=test_rows)
 
 
 def listing(names: Sequence[str], most: int = 12) -> str:

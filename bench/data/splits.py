@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bench.data.dataset import DataError, Dataset, listing
+from bench.data.checks import require_classes
+from bench.data.dataset import DataError, Dataset, blaming
 from impls import Array
 
 TEST_SHARE = 0.2
-LEAST_PER_CLASS = 3  # one row for each split
 
 
 class Part(NamedTuple):
@@ -29,28 +29,19 @@ class Splits:
     test: Part
     classes: tuple[str, ...]
     scaling: str
+    notes: tuple[str, ...] = ()
 
 
 def split(dataset: Dataset, seed: int = 0) -> Splits:
     """60 / 20 / 20% of each class, shuffled. A source's own test split is kept as it is."""
-    require_splittable(dataset)
-    rows = _stratified_rows(dataset, np.random.default_rng(seed))
-    centre, spread, scaling = _scaling(dataset.X[rows[0]])
-    train, validation, test = (
-        Part(((dataset.X[part] - centre) / spread).astype(np.float32, order="C"), dataset.y[part])
-        for part in rows
-    )
-    return Splits(dataset.name, train, validation, test, dataset.classes, scaling)
-
-
-def require_splittable(dataset: Dataset) -> None:
-    name, classes = dataset.name, dataset.classes
-    if len(classes) < 2:
-        raise DataError(f"{name} has only one class, {listing(classes)}; two are needed")
-    counts = np.bincount(dataset.y[: len(dataset.y) - dataset.test_rows], minlength=len(classes))
-    rarest = counts.argmin()
-    if counts[rarest] < LEAST_PER_CLASS:
-        raise DataError(f"{name}: class {classes[rarest]!r} has too few rows to split")
+    with blaming(dataset.name):
+        require_classes(dataset)
+        rows = _stratified_rows(dataset, np.random.default_rng(seed))
+        centre, spread, scaling = _scaling(dataset.X[rows[0]])
+        train, validation, test = (
+            Part(_scaled(dataset.X[part], centre, spread), dataset.y[part]) for part in rows
+        )
+    return Splits(dataset.name, train, validation, test, dataset.classes, scaling, dataset.notes)
 
 
 def _stratified_rows(dataset: Dataset, rng: np.random.Generator) -> list[Array]:
@@ -83,3 +74,12 @@ def _scaling(X: Array) -> tuple[Array, Array, str]:
         np.where(constant, np.inf, spread),
         "standardized by each column's training mean and deviation",
     )
+
+
+@np.errstate(all="ignore")
+def _scaled(X: Array, centre: Array, spread: Array) -> Array:
+    scaled = ((X - centre) / spread).astype(np.float32, order="C", copy=False)
+    finite = np.isfinite(scaled).all(axis=0)
+    if not finite.all():
+        raise DataError(f"feature {finite.argmin() + 1} does not fit float32 once it is scaled")
+    return scaled

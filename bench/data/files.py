@@ -1,0 +1,36 @@
+"""Bytes from a file, within the size limit."""
+
+import gzip
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from bench.data.dataset import DataError
+
+MAX_BYTES = 256 * 2**20
+
+
+def require_bytes(size: int) -> None:
+    if size > MAX_BYTES:
+        raise DataError(f"it is over the limit of {MAX_BYTES / 2**20:g} MiB, unpacked")
+
+
+@contextmanager
+def reading() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
+        cause = getattr(error, "strerror", None) or error  # without the path
+        raise DataError(f"it is damaged or cannot be read ({cause})") from error
+
+
+@reading()
+def read_bytes(path: Path) -> bytes:
+    """A file's contents. A .gz file is unpacked, but never past the limit."""
+    require_bytes(path.stat().st_size)
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        contents = file.read(MAX_BYTES + 1)
+    require_bytes(len(contents))
+    return contents
