@@ -1,0 +1,1 @@
+"""What the two trade-off studies share: problems, training runs, the step search and the race."""

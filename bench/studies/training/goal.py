@@ -1,0 +1,60 @@
+"""The validation accuracy to reach: the rule that sets it, and the check of a run against it."""
+
+import math
+
+import numpy as np
+from scipy import stats
+
+from bench.data import Part
+from bench.studies.training.problem import Parameters, Problem
+from impls.models import metrics
+from reports.results.tradeoffs import Outcome, Target
+
+GAP_SHARE = 0.1
+LUCK = 0.01  # a ceiling that guessing would reach this often proves nothing
+
+
+def choose_target(y: np.ndarray, ceiling: float, gap: float, wanted: float | None) -> Target:
+    """A little below `ceiling`, in whole rows of the validation labels `y`, unless one is wanted."""
+    rows = len(y)
+    guess = float(np.bincount(y).max() / rows)
+    accuracy = wanted
+    if wanted is None and stats.binom.sf(round(ceiling * rows) - 1, rows, guess) < LUCK:
+        share = ceiling - min(gap, GAP_SHARE * (ceiling - guess))
+        accuracy = math.floor(round(share * rows, 6)) / rows
+    return Target(
+        accuracy=accuracy,
+        set_by_user=wanted is not None,
+        guess=guess,
+        ceiling=ceiling,
+        gap=gap,
+        gap_share=GAP_SHARE,
+    )
+
+
+class Goal:
+    """Tells exactly whether parameters reach the target, mostly from a fraction of the rows.
+
+    The rows that the `trained` parameters find hardest go first. A model that is short of the
+    target usually makes too many mistakes on those alone.
+    """
+
+    def __init__(self, problem: Problem, accuracy: float, trained: Parameters) -> None:
+        X, y = problem.validation
+        self.problem = problem
+        self.allowed_mistakes = len(y) - math.ceil(round(accuracy * len(y), 6))
+        confidence = metrics.log_probabilities(problem.logits(trained, X))[np.arange(len(y)), y]
+        stages = np.split(np.argsort(confidence), [2 * self.allowed_mistakes + 16])
+        self.stages = [Part(X[rows], y[rows]) for rows in stages if len(rows)]
+
+    def check(self, parameters: Parameters) -> Outcome | None:
+        """None while there is reason to train on."""
+        mistakes = 0
+        for X, y in self.stages:
+            logits = self.problem.logits(parameters, X)
+            if not np.isfinite(logits).all():
+                return "diverged"
+            mistakes += np.count_nonzero(metrics.predictions(logits) != y)
+            if mistakes > self.allowed_mistakes:
+                return None
+        return "reached"

@@ -1,0 +1,137 @@
+"""The fair comparison: set a target, tune each batch size for it, and re-time the winners."""
+
+import math
+import random
+from collections.abc import Callable, Sequence
+from functools import partial
+from time import perf_counter
+
+import numpy as np
+
+from bench.studies.training.attempt import attempt
+from bench.studies.training.effort import Effort
+from bench.studies.training.goal import Goal, choose_target
+from bench.studies.training.problem import FORMS, Problem
+from bench.studies.training.search import RUNGS_PER_DOUBLING, SEEDS, search, step_at
+from reports.results.tradeoffs import Form, Method, StepTrial
+
+MINI_BATCH = 32
+PILOT_RUNG = -4
+PILOT_EPOCHS = 4
+FIRST_FRESH_SEED = max(SEEDS) + 1
+LEAST_SEEDS = 3
+SEED_ALLOWANCE = 1 / 16  # of a run's budget, for all the seeds of a method in one form
+BUDGET_FACTOR = 100  # a run may cost this many times what mini-batches needed
+LEAST_BUDGET = 0.25
+USUAL_EPOCH = 0.02  # nominal seconds; larger data gets up to twice the budget
+
+
+class Race:
+    """Each batch size is measured once, whichever study asks for it first."""
+
+    def __init__(self, problem: Problem, effort: Effort, wanted: float | None) -> None:
+        self.problem, self.effort = problem, effort
+        rows = problem.rows
+        mini = self.mini_batch = min(MINI_BATCH, 2 ** max(1, int(math.log2(rows / 4))))
+        self.main_sizes = sorted({1, mini, rows})
+        growth = min(2, max(1, math.sqrt(problem.cost(rows) / USUAL_EPOCH)))
+        self.most_budget = effort.run_budget * growth
+        self.patience = effort.patience * growth**2
+
+        updates = min(
+            max(effort.pilot_updates, PILOT_EPOCHS * rows // mini),
+            problem.updates_within(self.most_budget / 4, mini),
+        )
+        pilot = search(problem, mini, None, PILOT_RUNG, updates).best
+        self.target = choose_target(
+            problem.validation.y, pilot.score.accuracy, effort.target_gap, wanted
+        )
+        self.goal = Goal(problem, self.target.accuracy or 0, pilot.run.parameters)
+        self.budget = 3 * updates * problem.cost(mini)  # until mini-batches have shown the need
+        self.pilot_rung = pilot.rung
+        self.tuned: dict[int, Method] = {}
+        self.winners: dict[int, tuple[int, int]] = {}  # batch size: rung and updates
+
+    def all_sizes(self) -> list[int]:
+        """1, 2, 4, … and the whole set, less a last power that would be nearly the whole set."""
+        powers = (self.effort.batch_factor**i for i in range(self.problem.rows.bit_length()))
+        return sorted({*self.main_sizes, *(p for p in powers if p <= self.problem.rows * 2 / 3)})
+
+    def methods(self, sizes: Sequence[int], progress: Callable[[str], None]) -> list[Method]:
+        """`sizes` includes `main_sizes`. They are tuned first, and guide the other searches."""
+        if self.target.accuracy is None:
+            return []
+        order = dict.fromkeys([self.mini_batch, *self.main_sizes, *sizes])
+        new = [size for size in order if size not in self.tuned]
+        for size in new:
+            progress(f"{self.problem.task.model}: tuning the step for batch size {size}")
+            self.tuned[size] = self._tune(size)
+        entries = [(self.tuned[size], form) for size in new for form in FORMS]
+        for seed in range(FIRST_FRESH_SEED, FIRST_FRESH_SEED + self.effort.most_seeds):
+            entries = [entry for entry in entries if self._needs_a_seed(*entry)]
+            if entries:
+                progress(f"{self.problem.task.model}: timing the tuned steps on seed {seed}")
+            random.Random(seed).shuffle(entries)  # a drifting machine then favours nobody
+            for method, form in entries:
+                self._time(method, form, seed)
+        return [self.tuned[size] for size in sizes]
+
+    def _tune(self, size: int) -> Method:
+        problem, began = self.problem, perf_counter()
+        budget = problem.updates_within(self.budget, size)
+        centre, expected = self._forecast(size)
+        deadline = began + self.patience
+        found = search(problem, size, self.goal.check, centre, budget, expected, deadline)
+        self.patience -= perf_counter() - began
+        reached = any(trial.outcome == "reached" for trial in found.trials)
+        if reached:
+            self.winners[size] = found.best.rung, found.best.updates
+        if reached and size == self.mini_batch:
+            need = found.best.updates * problem.cost(size)
+            self.budget = min(self.most_budget, max(LEAST_BUDGET, BUDGET_FACTOR * need))
+            budget = problem.updates_within(self.budget, size)
+        return Method(
+            batch_size=size,
+            step=step_at(found.best.rung) if reached or found.end != "cut" else None,
+            search=found.end,
+            update_budget=budget,
+            trials=[
+                StepTrial(step=trial.run.step, outcome=trial.outcome, updates=trial.updates)
+                for trial in found.trials
+            ],
+        )
+
+    def _forecast(self, size: int) -> tuple[int, float]:
+        """The likely rung and updates, from the tuned sizes on either side."""
+        mini = self.mini_batch
+        if mini not in self.winners:
+            return self.pilot_rung, 0
+        rung, updates = self.winners[mini]
+        scale = mini**0.75  # small batches trade step for updates nearly in proportion
+        known = {1: (rung - RUNGS_PER_DOUBLING * math.log2(scale), updates * scale), **self.winners}
+        sizes, rungs, needs = np.array([(each, *known[each]) for each in sorted(known)]).T
+        at = partial(np.interp, np.log(size), np.log(sizes))
+        return round(at(rungs)), math.exp(at(np.log(needs)))
+
+    def _needs_a_seed(self, method: Method, form: Form) -> bool:
+        """Three seeds, and more while they are cheap. One curve, if nothing has got there."""
+        done = [run for run in method.attempts if run.form == form]
+        outcomes = [trial.outcome for trial in method.trials] + [run.outcome for run in done]
+        if "reached" not in outcomes:
+            return method.step is not None and not done
+        spent = sum(run.updates for run in done) * self.problem.cost(method.batch_size, form)
+        return len(done) < LEAST_SEEDS or spent < SEED_ALLOWANCE * self.most_budget
+
+    def _time(self, method: Method, form: Form, seed: int) -> None:
+        assert method.step is not None
+        problem, size = self.problem, method.batch_size
+        budget = min(method.update_budget, problem.updates_within(self.most_budget, size, form))
+        curve = seed < FIRST_FRESH_SEED + LEAST_SEEDS and (
+            form == "numba" or size in self.main_sizes
+        )
+        _, expected = self.winners.get(size, (0, budget))
+        method.attempts.append(
+            attempt(
+                problem, size, method.step, seed, form, self.goal.check, budget, curve, expected
+            )
+        )
