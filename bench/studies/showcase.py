@@ -1,0 +1,27 @@
+"""The kernels doing real work: each model trained in the Numba form, beside scikit-learn's."""
+
+from typing import Any
+
+from bench.studies import StudyOptions
+from bench.studies.demos import binary, clusters, deep, hidden_layer, published, softmax, trig
+from bench.studies.demos.effort import SHORT, WHOLE
+from reports.results.showcase import Showcase
+
+DEMOS = {
+    "binary": binary,
+    "softmax": softmax,
+    "trig": trig,
+    "clusters": clusters,
+    "hidden_layer": hidden_layer,
+    "deep": deep,
+    "published": published,
+}
+
+
+def run(options: StudyOptions) -> dict[str, Any]:
+    effort = SHORT if options.profile == "quick" else WHOLE
+    entries = {}
+    for name, demo in DEMOS.items():
+        options.progress(f"showcase: {name.replace('_', ' ')}")
+        entries[name] = demo.measure(effort)
+    return Showcase(shortened=effort is SHORT, **entries).model_dump(mode="json")
