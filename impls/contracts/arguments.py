@@ -25,7 +25,10 @@ def numeric(name: str, value: ArrayLike) -> Array:
         return array
     # pandas hands over tables with mixed column types as objects.
     if array.dtype.kind == "O" and all(isinstance(v, numbers.Real | np.bool_) for v in array.flat):
-        return array.astype(FLOAT64)
+        try:
+            return array.astype(FLOAT64)
+        except OverflowError:
+            raise ValueError(f"{name} holds an integer too large for float64") from None
     raise TypeError(f"{name} must hold real numbers only, not {array.dtype.name} values")
 
 
@@ -40,7 +43,11 @@ def floats(names: tuple[str, ...], *values: Any) -> tuple[Array, ...]:
                 break
         else:
             return values
-    arrays = [numeric(name, value) for name, value in zip(names, values, strict=True)]
+    return _converted([numeric(name, value) for name, value in zip(names, values, strict=True)])
+
+
+@np.errstate(all="ignore")  # long doubles may overflow
+def _converted(arrays: list[Array]) -> tuple[Array, ...]:
     sizes = {array.itemsize for array in arrays if array.dtype.kind == "f"}
     dtype = FLOAT32 if sizes == {4} else FLOAT64
     return tuple(np.asarray(array, dtype, order="C") for array in arrays)
@@ -72,7 +79,8 @@ def indices(name: str, value: Any, limit: int, meaning: str) -> Array:
     if given.ndim != 1:
         raise ValueError(f"{name} must be a vector of {meaning}, not of shape {given.shape}")
     if given.dtype.kind == "f":
-        valid = (given >= 0) & (given < limit) & (given == np.floor(given))
+        # A float64 limit, since the array's own type might round it.
+        valid = (given >= 0) & (given < np.float64(limit)) & (given == np.floor(given))
         if not valid.all():
             raise _bad_index(name, given, int(valid.argmin()), limit, meaning)
     array = np.ascontiguousarray(given, INT64)
@@ -98,13 +106,15 @@ def labels(y: ArrayLike, N: int, C: int) -> Array:
     return array
 
 
-def whole_number(name: str, value: Any, least: int) -> int:
+def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:
     try:
         number = operator.index(value)
     except TypeError:
         raise TypeError(f"{name} must be an integer, not {value!r}") from None
     if number < least:
         raise ValueError(f"{name} must be at least {least}, not {number}")
+    if number > most:
+        raise ValueError(f"{name} must be at most {most}, not {number}")
     return number
 
 

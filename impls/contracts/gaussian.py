@@ -69,6 +69,7 @@ def _require_nearly_symmetric(covariances: Array) -> None:
         raise ValueError(f"covariances[{lopsided.argmax()}] must be symmetric")
 
 
+@np.errstate(all="ignore")
 def _require_full_rank(covariances: Array) -> None:
     """Refuse a correlation matrix whose least eigenvalue is lost in rounding.
 

@@ -6,6 +6,8 @@ from impls.contracts import arguments
 
 __all__ = ["trig_features"]
 
+LARGEST_K = 2**30  # beyond any use, and far from where compiled code would wrap 2k + 1
+
 
 def trig_features(x: ArrayLike, k: int) -> tuple:
     """The (N, 2k+1) features of trigonometric regression.
@@ -17,4 +19,4 @@ def trig_features(x: ArrayLike, k: int) -> tuple:
     (x,) = arguments.floats(("x",), x)
     if x.ndim != 1:
         raise arguments.wrong_shape("x", x, "(N,)")
-    return x, arguments.whole_number("k", k, least=0)
+    return x, arguments.whole_number("k", k, least=0, most=LARGEST_K)
