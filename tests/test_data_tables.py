@@ -153,6 +153,7 @@ REFUSED = [
     ("0,1,2\n" + "1,1,2\n3,0,1\n" * 3, "row 1 could be a header or data"),
     (TABLE.replace("4,7,dog", "4,7,dog,9"), "row 5 has a value in column 4"),
     (TABLE + BODY * 30 + "4,7,dog,9\n", "too many cells .* line 188"),
+    ("1" * 200_000 + "x,b", "one column"),
     (TABLE + '4,7,"dog\n', "unclosed quote"),
     ("size,kind\n" + "1,5,cat\n2,5,dog\n" * 3, "row 2 has 3 cells, but the header has 2"),
     ("x;y\n" + "987;a\n1.234;b\n" * 3, "row 3: '1.234' could have decimals or a thousands"),

@@ -35,7 +35,10 @@ def require_classes(
     """Two classes or more, each large enough to split. `place(row)` says where a label is."""
     classes, y = dataset.classes, dataset.y
     if len(classes) == 1:
-        raise DataError(f"every label is {classes[0]!r} (from {place(0)}); two classes are needed")
+        raise DataError(
+            f"every label is {classes[0]!r} (from {place(0)}), but two classes are needed. "
+            "Are these the labels?"
+        )
     counts = np.bincount(y[: len(y) - dataset.test_rows], minlength=len(classes))
     rarest = counts.argmin()
     if counts[rarest] < LEAST_PER_CLASS:

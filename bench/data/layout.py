@@ -42,7 +42,7 @@ def find_layout(text: str, label_column: str | None) -> Layout:
     if width < 2:
         raise DataError(
             "it has one column; expected features and a label, separated by commas, "
-            "semicolons or tabs"
+            "semicolons or tabs, and no unclosed quote"
         )
     start = next((at for at in rows if _is_data(at, rows, width)), None)
     if start is None:  # all text: the message about that needs the header
