@@ -19,6 +19,7 @@ from impls.contracts import CONTRACTS
 pytestmark = pytest.mark.filterwarnings("error")
 
 N, D, C = 6, 4, 3
+HIDDEN = 17  # wide enough for the Numba form to skip zeros
 FLOATING = ("X", "x", "W", "w", "b", "means", "variances", "covariances", "weights", "biases")
 GRADIENTS = [name for name in CONTRACTS if name.endswith("_gradient")]
 SWEEPS = [name for name in CONTRACTS if name.endswith("_sgd")]
@@ -57,8 +58,8 @@ def example(kernel, dtype=np.float64, N=N, D=D, outputs=C):
         "means": fractions(C, D),
         "variances": 1 + fractions(C, D),
         "covariances": np.array([np.eye(D) + c / 4 for c in range(C)], dtype),
-        "weights": [fractions(D, 5), fractions(5, outputs)],
-        "biases": [fractions(5), fractions(outputs)],
+        "weights": [fractions(D, HIDDEN), fractions(HIDDEN, outputs)],
+        "biases": [fractions(HIDDEN), fractions(outputs)],
         "order": np.arange(N)[::-1].repeat(2)[1:],
         "batch_size": 4,
         "step": 0.125,
@@ -364,7 +365,7 @@ VARIANTS = [(kernel, {}, C) for kernel in CONTRACTS] + [
     ("mlp_gradient", {"activation": "logistic"}, 1),
     ("mlp_sgd", {"activation": "logistic", "batch_size": 1}, 1),
     ("mlp_sgd", {"order": [1], "batch_size": 1}, C),
-    ("mlp_sgd", {"order": [0, 1, 2]}, C),
+    ("mlp_sgd", {"order": [0, 1, 2, 3]}, C),
     ("softmax_sgd", {"order": [1], "batch_size": 1}, C),
     ("softmax_sgd", {"order": [0, 1, 2]}, C),
 ]
@@ -377,7 +378,7 @@ def test_a_nan_reaches_the_same_results_in_every_form(form, kernel, options, out
     """0 × NaN is NaN, so a form that skips zeros must still notice what they would have met."""
     wide = mostly_zero and kernel != "qda_log_likelihood"
     for dtype in (np.float32, np.float64):
-        arguments = example(kernel, dtype, D=130 if wide else D, outputs=outputs) | options
+        arguments = example(kernel, dtype, D=70 if wide else D, outputs=outputs) | options
         if mostly_zero and "X" in arguments:
             arguments["X"][:, np.arange(arguments["X"].shape[1]) % 16 != 2] = 0
         for name, array in floating_arrays(arguments):

@@ -42,9 +42,9 @@ def mlp_gradient(
 
     With one output, errors start as (sigmoid(logits) − y) / N.
     """
-    X, checked_weights, checked_biases, activation = mlp_forward(X, weights, biases, activation)
-    y = _labels(y, arguments.samples(X, need_rows=True)[0], checked_biases)
-    return X, y, checked_weights, checked_biases, activation
+    data, checked_weights, checked_biases, activation = mlp_forward(X, weights, biases, activation)
+    y = _labels(y, arguments.samples(data, need_rows=True)[0], checked_biases)
+    return data, y, checked_weights, checked_biases, activation
 
 
 def mlp_sgd(
