@@ -2,11 +2,14 @@
 
 import base64
 import io
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 import matplotlib.style
 from markupsafe import Markup
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullLocator
 
 # Okabe and Ito's palette, which stays distinct under colour blindness.
 COLOURS = {
@@ -47,3 +50,12 @@ def image(figure: Figure, description: str) -> Markup:
     figure.savefig(drawing, format="svg", metadata=dict.fromkeys(["Date", "Creator"]))
     data = base64.b64encode(drawing.getvalue()).decode()
     return Markup('<img alt="{}" src="data:image/svg+xml;base64,{}">').format(description, data)
+
+
+def plain_log_ticks(axis: Axis, label: str | Callable[[float], str]) -> None:
+    """Ticks of a log axis as ordinary numbers: at 1, 2 and 5 if it spans few decades."""
+    low, high = sorted(axis.get_view_interval())
+    write = label.format if isinstance(label, str) else label
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,), numticks=9))
+    axis.set_major_formatter(lambda value, _: write(value))
+    axis.set_minor_locator(NullLocator())

@@ -5,8 +5,9 @@ import pkgutil
 
 import jinja2
 
-from reports import figures, sections, text
+from reports import figures, sections, text, wording
 from reports.results import Run
+from reports.sections import Section
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("reports"),
@@ -16,17 +17,46 @@ TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
 )
 TEMPLATES.filters.update(seconds=text.seconds, times=text.times, percent=text.percent)
+TEMPLATES.filters.update(memory=text.memory, interval=wording.interval, size=wording.size)
 
 
 def render(run: Run) -> str:
+    return assemble(run, build(run))
+
+
+def build(run: Run) -> dict[str, Section]:
+    """The sections that this run has anything for, in the page's order."""
     names = [info.name for info in pkgutil.iter_modules(sections.__path__)]
     modules = {name: importlib.import_module(f"reports.sections.{name}") for name in names}
     ordered = sorted((module.ORDER, name) for name, module in modules.items())
     with figures.style():
-        built = {name: modules[name].build(run) for _, name in ordered}
-    shown = {name: section for name, section in built.items() if section}
+        return {name: section for _, name in ordered if (section := modules[name].build(run))}
+
+
+def assemble(run: Run, shown: dict[str, Section]) -> str:
     bodies = {
         name: TEMPLATES.get_template(f"{name}.html").render(section.context)
         for name, section in shown.items()
     }
-    return TEMPLATES.get_template("page.html").render(run=run, sections=shown, bodies=bodies)
+    return TEMPLATES.get_template("page.html").render(
+        run=run, sections=shown, bodies=bodies, warnings=warnings(run)
+    )
+
+
+def findings(shown: dict[str, Section]) -> list[str]:
+    return [finding for section in shown.values() for finding in section.findings]
+
+
+def warnings(run: Run) -> list[str]:
+    """What a reader must know before trusting anything else."""
+    notes = [f"Problem: {problem}" for problem in run.problems]
+    if run.interrupted:
+        notes.append("This run was interrupted: it shows only what had finished.")
+    if run.selection:
+        notes.append(f"This run was filtered ({run.selection}): it shows only what was selected.")
+    if run.machine.blas_held_back:
+        notes.append(
+            f"The environment overrides BLAS's choice of kernel ({run.machine.blas_held_back}). "
+            "That can slow NumPy and flatter the rest: unset it before you quote a speed-up."
+        )
+    return notes

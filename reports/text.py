@@ -18,3 +18,8 @@ def times(ratio: float) -> str:
 
 def percent(share: float, digits: int = 1) -> str:
     return f"{share:.{digits}%}"
+
+
+def memory(size: float) -> str:
+    unit, scale = ("GB", 1e9) if size >= 1e9 else ("MB", 1e6) if size >= 1e6 else ("kB", 1e3)
+    return f"{_three_digits(size / scale)}\N{NO-BREAK SPACE}{unit}"

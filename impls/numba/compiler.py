@@ -1,4 +1,4 @@
-"""How this form is compiled: once per dtype, without the GIL, behind a cache that cannot go stale."""
+"""How this form is compiled: once per dtype, without the GIL, and never from a stale cache."""
 
 import functools
 import hashlib
@@ -15,21 +15,27 @@ from impls.numba.layer_list import LayerList
 
 Function = Callable[..., Any]
 
-# Numba's own stamp covers one file, and would miss an edit to a callee or to the options below.
-SOURCE_STAMP = hashlib.sha256(
-    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-).hexdigest()
-
 OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-class _Cache(caching.FunctionCache):
-    """One index per dtype, so that processes which compile at once cannot mix their entries."""
+def stamp_of(folder: Path) -> str:
+    sources = b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))
+    return hashlib.sha256(sources).hexdigest()
 
-    def __init__(self, function: Function, dtype: str) -> None:
+
+SOURCE_STAMP = stamp_of(Path(__file__).parent)
+
+
+class StampedCache(caching.FunctionCache):
+    """Numba's own stamp covers one file, and would miss an edit to a callee or to the options.
+
+    Each dtype has its own index, so that processes which compile at once cannot mix their entries.
+    """
+
+    def __init__(self, function: Function, dtype: str, stamp: str) -> None:
         super().__init__(function)
         name = f"{self._impl.filename_base}.{dtype}"
-        self._cache_file = caching.IndexDataCacheFile(self._cache_path, name, SOURCE_STAMP)
+        self._cache_file = caching.IndexDataCacheFile(self._cache_path, name, stamp)
 
 
 def entry(function: Function) -> Function:
@@ -44,7 +50,7 @@ def entry(function: Function) -> Function:
     def call(first: Array, *rest: Any) -> Any:
         if first.dtype not in compiled:
             dispatcher = numba.jit(nogil=True, **OPTIONS)(function)
-            dispatcher._cache = _Cache(function, first.dtype.name)
+            dispatcher._cache = StampedCache(function, first.dtype.name, SOURCE_STAMP)
             signature = tuple(map(_numba_type, (first, *rest)))
             compiled[first.dtype] = dispatcher.compile(signature), dispatcher
         return compiled[first.dtype][0](first, *rest)

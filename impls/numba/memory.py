@@ -1,6 +1,6 @@
 """Loads and stores of `Lanes`, at compile time. Nothing here checks bounds."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
@@ -10,7 +10,7 @@ from impls.numba.lanes import INT32, VECTOR_BYTES, Lanes, call_llvm, mangled
 
 BYTE_POINTER = ir.IntType(8).as_pointer()
 
-Index = ir.Value | int
+Index: TypeAlias = ir.Value | int
 
 
 def lane_count(dtype: types.Number) -> int:

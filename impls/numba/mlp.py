@@ -114,7 +114,9 @@ def _add_gradient(
                 _multiply_by_slope(errors[i - 1], inputs, is_tanh)
                 multiply(dweights[i], inputs.T, above, True, False)
             else:
-                multiply(dweights[0], rows.T, above, True, sparse and all_finite(above))
+                # In a sweep, what is not finite here spreads to the weights, and stays.
+                sparse = sparse and all_finite(above) and (len(order) == 0 or all_finite(rows))
+                multiply(dweights[0], rows.T, above, True, sparse)
 
 
 @block

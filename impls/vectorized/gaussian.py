@@ -12,14 +12,16 @@ LOG_2PI = math.log(2 * math.pi)
 def nb_log_likelihood(X: Array, means: Array, variances: Array) -> Array:
     (N, D), C = X.shape, len(means)
     result = np.empty((N, C), X.dtype)
-    constant = np.add.reduce(np.log(variances), axis=1) + D * LOG_2PI
-    precisions = (1 / variances)[:, None, :]
+    constant = (np.add.reduce(np.log(variances), axis=1) + D * LOG_2PI) / 2
+    # 1, unless a variance is so small that its inverse would overflow.
+    unit = min(variances.flat[variances.argmin()] / np.finfo(X.dtype).tiny, 1)
+    precisions = (unit / variances)[:, None, :]
     for rows in row_blocks(N, width=2 * D, least=64):
         block = _feature_major(X[rows])
         for group in _class_groups(C, block.size):
             centred = block - means[group, :, None]  # expanding the square would cancel
             distance = (precisions[group] @ np.square(centred, out=centred))[:, 0]
-            result[rows, group] = ((distance + constant[group, None]) * -0.5).T
+            result[rows, group] = (distance * (-0.5 / unit) - constant[group, None]).T
     return result
 
 

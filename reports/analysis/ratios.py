@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy import stats
+from scipy.special import stdtrit
 
 # A difference counts only when its whole interval lies beyond this factor. Memory layout alone
 # moves identical code by a percent or two, and no number of blocks averages that away.
@@ -25,6 +25,10 @@ class Ratio:
     high: float
     error: float
     freedom: float
+
+    @property
+    def inverse(self) -> "Ratio":
+        return Ratio(1 / self.value, 1 / self.high, 1 / self.low, self.error, self.freedom)
 
     @property
     def verdict(self) -> Verdict:
@@ -49,6 +53,6 @@ def geometric_mean(ratios: Sequence[Ratio]) -> Ratio:
 
 
 def _ratio(centre: float, error: float, freedom: float) -> Ratio:
-    reach = stats.t.ppf((1 + CONFIDENCE) / 2, freedom) * error
+    reach = stdtrit(freedom, (1 + CONFIDENCE) / 2) * error
     low, high = math.exp(centre - reach), math.exp(centre + reach)
     return Ratio(math.exp(centre), low, high, float(error), freedom)

@@ -3,15 +3,23 @@
 import os
 import tempfile
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, NonNegativeFloat, PositiveFloat, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    ValidationError,
+    model_validator,
+)
 
 FORMAT_VERSION = 1
 
 # reference: the loops. baseline: what speed-ups are measured against. fast: the Numba form.
 # derived: the loops under a bare @njit. textbook and library are peers. user: from --impl.
 Role = Literal["reference", "baseline", "fast", "derived", "textbook", "library", "user"]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 PEER_ROLES = ("textbook", "library")
 
 
@@ -60,11 +68,17 @@ class Check(Record):
     def failed(self) -> bool:
         return self.status in ("disagrees", "error")
 
+    @model_validator(mode="after")
+    def _failure_has_a_reason(self) -> Self:
+        if self.failed and not self.mismatch:
+            raise ValueError("a failed check must give its mismatch")
+        return self
+
 
 class Timing(Record):
     """Seconds a call in each block. Block i of every column of a case ran in the same shuffle."""
 
-    blocks: list[PositiveFloat]
+    blocks: list[Positive] = Field(min_length=2)
     calls_per_block: int
     cpu_over_wall: float
     peak_bytes: int | None = None
@@ -91,6 +105,13 @@ class Case(Record):
     control: Timing | None = None
     control_of: str | None = None
 
+    @model_validator(mode="after")
+    def _blocks_pair_up(self) -> Self:
+        timings = filter(None, [*self.timings.values(), self.control])
+        if len({len(timing.blocks) for timing in timings}) > 1:
+            raise ValueError("the columns of a case must have equally many blocks")
+        return self
+
 
 class FirstCall(Record):
     """What a compiled column's first call cost. `fresh_process` ones share no earlier work."""
@@ -112,13 +133,31 @@ class KernelResult(Record):
     cases: list[Case] = []
     first_calls: list[FirstCall] = []
 
+    @property
+    def labels(self) -> dict[str, str]:
+        return {column.name: column.label for column in self.columns}
+
+    def checks_of(self, column: Column) -> list[Check]:
+        return [check for check in self.checks if check.column == column.name]
+
+    def failures(self, column: Column) -> list[Check]:
+        """The failed checks that count. A peer is forgiven its hard cases."""
+        forgiven = column.role in PEER_ROLES
+        return [c for c in self.checks_of(column) if c.failed and not (forgiven and c.hard)]
+
+    @model_validator(mode="after")
+    def _timings_have_columns(self) -> Self:
+        if any(case.timings.keys() - self.labels.keys() for case in self.cases):
+            raise ValueError("a timing must belong to one of the kernel's columns")
+        return self
+
 
 class Limit(Record):
     """The machine's peaks at one thread count: per second, and flops by dtype."""
 
     threads: int
-    flops: dict[str, PositiveFloat]
-    bytes: PositiveFloat
+    flops: dict[str, Positive]
+    bytes: Positive
 
 
 class Machine(Record):
@@ -137,8 +176,8 @@ class Machine(Record):
 class Run(Record):
     """`problems` are failures outside any check, such as a user's file that does not load.
 
-    `selection` is the filter that left tests out, if one did. `absent` maps the label of each
-    peer that is not installed to how to get it.
+    `selection` is the filter that left tests out, if one did. `absent` names the optional
+    libraries that are not installed.
     """
 
     format_version: int = FORMAT_VERSION
@@ -151,7 +190,7 @@ class Run(Record):
     peak_memory_bytes: int | None = None
     machine: Machine
     limits: list[Limit] = []
-    absent: dict[str, str] = {}
+    absent: list[str] = []
     problems: list[str] = []
     kernels: list[KernelResult] = []
     studies: dict[str, dict[str, Any]] = {}
@@ -165,9 +204,13 @@ class _Versioned(BaseModel):
     format_version: int
 
 
+def file_of(path: Path) -> Path:
+    return path / "results.json" if path.is_dir() else path
+
+
 def load(path: Path) -> Run:
     """Read a results file, or the one in a run's folder."""
-    file = path / "results.json" if path.is_dir() else path
+    file = file_of(path)
     try:
         content = file.read_bytes()
         version = _Versioned.model_validate_json(content).format_version
@@ -180,11 +223,15 @@ def load(path: Path) -> Run:
     except OSError as error:
         raise ResultsError(f"cannot read {file}: {error.strerror}") from error
     except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"])) or "the file"
-        raise ResultsError(
-            f"{file} is damaged or is not a hotkernels results file ({place}: {first['msg']})"
-        ) from error
+        raise damaged(file, error) from error
+
+
+def damaged(file: Path, error: ValidationError) -> ResultsError:
+    first = error.errors()[0]
+    place = ".".join(map(str, first["loc"])) or "the file"
+    return ResultsError(
+        f"{file} is damaged or is not a hotkernels results file ({place}: {first['msg']})"
+    )
 
 
 def write_atomically(path: Path, text: str) -> None:

@@ -15,3 +15,4 @@ class Section:
     title: str
     context: dict[str, Any]
     findings: list[str] = field(default_factory=list)
+    alarming: bool = False  # shows the findings in red

@@ -1,0 +1,42 @@
+"""A row of pytest-benchmark's table that is filled later, when its case is interleaved.
+
+All of pytest-benchmark's private names that this project uses are in this file.
+"""
+
+from typing import Any
+
+from bench.subject import Call, Clock
+from reports.results import Timing
+
+
+class Row:
+    def __init__(self, benchmark: Any, group: str) -> None:
+        self._fixture = benchmark
+        benchmark.group = group
+        benchmark.pedantic(lambda: None)
+        benchmark.stats.stats.data.clear()
+        benchmark.has_error = True  # until it is filled: a cut-off row must not look normal
+
+    @property
+    def least_blocks(self) -> int:
+        return self._fixture._min_rounds
+
+    @property
+    def least_round_seconds(self) -> float:
+        return self._fixture._min_time
+
+    def clock(self, call: Call) -> Clock:
+        """pytest-benchmark's own loop, with the timer and GC setting that the user chose."""
+        return self._fixture._make_runner(call, (), {})
+
+    def fill(self, timing: Timing) -> None:
+        """Each block becomes one of pytest-benchmark's rounds."""
+        self._fixture.stats.iterations = timing.calls_per_block
+        for seconds in timing.blocks:
+            self._fixture.stats.stats.update(seconds)
+        self._fixture.has_error = False
+
+
+def forgo(benchmark: Any) -> None:
+    """For a test that fails or times nothing: no row, and no warning of an unused fixture."""
+    benchmark._mode = "checked only"

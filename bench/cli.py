@@ -1,0 +1,106 @@
+"""The `hotkernels` command. Each subcommand imports what it needs, so that `--help` is instant."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from bench import options
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = _parser()
+    given, for_pytest = parser.parse_known_args(words)
+    if given.command == "run":
+        return _run(words)
+    if for_pytest:
+        parser.error(f"unrecognized arguments: {' '.join(for_pytest)}")
+
+    from reports.results import ResultsError
+
+    try:
+        return {"check": _check, "compare": _compare, "report": _report}[given.command](given)
+    except (ResultsError, OSError) as error:
+        print(f"hotkernels: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "hotkernels", description="Is the fast version still right, and is it really faster?"
+    )
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+
+    run = command("run", "check, time, run the studies and write the report")
+    run.epilog = "Other options go to pytest and pytest-benchmark."
+    options.add_run(run.add_argument)
+    run.add_argument("-k", metavar="EXPRESSION", help="run only what matches, as in pytest")
+
+    check = command("check", "check agreement only: our forms, or the functions in FILE")
+    check.add_argument("file", type=Path, nargs="?", metavar="FILE")
+    check.add_argument("--replay", type=Path, metavar="INPUT", help="check on one saved input")
+    options.add_common(check.add_argument)
+
+    compare = command("compare", "show what changed between two saved runs")
+    compare.add_argument("old", type=Path, metavar="OLD", help="a results.json, or its folder")
+    compare.add_argument("new", type=Path, metavar="NEW")
+    compare.add_argument(
+        "--page", type=Path, metavar="FILE", help="where the page goes (default: beside NEW)"
+    )
+
+    report = command("report", "draw the report again from saved results")
+    report.add_argument("results", type=Path, metavar="RESULTS")
+    return parser
+
+
+def _run(words: list[str]) -> int:
+    """pytest on our own folder, deaf to the configuration and plugins of the user's project."""
+    import pytest
+
+    folder = Path(__file__).resolve().parent
+    for setting in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
+        os.environ.pop(setting, None)
+    isolation = ["-c", os.devnull, f"--rootdir={folder.parent}", f"--confcutdir={folder}"]
+    plugins = ["--disable-plugin-autoload", "-pbenchmark", "-pbench.plugin", "-pno:cacheprovider"]
+    display = ["-q", "--benchmark-columns=median,iqr,rounds", "--benchmark-sort=mean"]
+    only = [] if "--benchmark-disable" in words else ["--benchmark-only"]
+    arguments = [str(folder), *isolation, *plugins, *display, *only, *words[1:]]
+    return int(pytest.main(arguments, plugins=[_Typed(["hotkernels", *words])]))
+
+
+class _Typed:
+    """Tells the recorder the command as the user typed it."""
+
+    def __init__(self, words: list[str]) -> None:
+        self.words = words
+
+
+def _check(given: argparse.Namespace) -> int:
+    from bench.check import check
+
+    return check(given.file, given.replay, given.deadline, given.report_dir)
+
+
+def _compare(given: argparse.Namespace) -> int:
+    from reports import comparison, results
+    from reports.analysis.history import compare
+
+    changes = compare(results.load(given.old), results.load(given.new))
+    page = given.page or results.file_of(given.new).with_name("compare.html")
+    results.write_atomically(page, comparison.page(changes))
+    print(f"{comparison.summary(changes)}\n\nPage: {page.resolve()}")
+    return int(changes.failed)
+
+
+def _report(given: argparse.Namespace) -> int:
+    from reports import publish
+
+    print(f"Report: {publish.redraw(given.results).resolve()}")
+    return 0

@@ -1,0 +1,50 @@
+from typing import Any
+
+import numpy as np
+
+from bench.kernel import Arguments, Kernel, Work
+from bench.kernels import network, rounding
+from bench.kernels.common import Rng, bytes_of, case, held_out, plant_nan, sweep
+from bench.kernels.network import MOSTLY_ZERO, ODD, ODD_BINARY, huge_logits
+from impls import Array, Layers
+
+
+def inputs(rng: Rng, n: int, **shape: Any) -> Arguments:
+    X, _, *model = network.inputs(rng, n, **shape)
+    return X, *model
+
+
+def tolerance(eps: float, expected: Array, X: Array, *model: Any) -> Array:
+    errors = [network.forward_errors(X[rows], *model)[1][-1] for rows in rounding.chunks(len(X))]
+    return rounding.SAFETY * eps * np.concatenate(errors)
+
+
+def work(X: Array, weights: Layers, biases: Layers, _: str) -> Work:
+    result = len(X) * biases[-1].nbytes
+    return Work(len(X) * network.flops(X, weights, backward=False), bytes_of(X, weights) + result)
+
+
+KERNEL = Kernel(
+    name="mlp_forward",
+    inputs=inputs,
+    tolerance=tolerance,
+    work=work,
+    sizes=[
+        *sweep(network.ON_DIGITS, [1, 100], [10, 5000], [48_000], showcase=5000),
+        *sweep(network.SMALL, default=[1800], full=[1, 1_000_000]),
+        *sweep(network.DENSE, full=[100, 100_000]),
+        *held_out(network.HELD_OUT[0], 1, 100_000),
+        *held_out(network.HELD_OUT[1], 30, 30_000),
+        *held_out(network.HELD_OUT[2], 1, 2000),
+    ],
+    hard_cases=[
+        case("one row", "N = 1, and no hidden layer", inputs, 1, layers="3-2"),
+        case("square", "a transposed layer, as all widths are N", inputs, 5, layers="5-5-5"),
+        case("odd sizes", "a partial block or vector", inputs, 23, **ODD),
+        case("logistic", "logistic units and one output", inputs, 23, **ODD_BINARY),
+        case("saturated", "overflow", inputs, 23, huge_logits, **ODD),
+        case("saturated logistic", "overflow", inputs, 23, huge_logits, **ODD_BINARY),
+        case("NaN", "a NaN among zeros must reach the result", inputs, 9, plant_nan, **MOSTLY_ZERO),
+        case("many rows", "a last partial block", inputs, 1031, layers="2-3-2"),
+    ],
+)

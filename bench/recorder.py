@@ -1,0 +1,161 @@
+"""The state of one benchmark run under pytest, from its plan to its report."""
+
+import shlex
+import tempfile
+import time
+from contextlib import nullcontext
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from bench import conditions, data, limits, machine, plan
+from bench.studies import StudyOptions
+from bench.suite import Suite
+from reports import publish
+from reports.analysis import standing
+from reports.results import Run
+
+
+class Recorder:
+    """A pytest plugin. The benchmark tests reach it through the `recorder` fixture."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self.config, self.option, self._start = config, config.option, time.monotonic()
+        self.timing = not self.option.benchmark_disable or self.option.benchmark_enable
+        self.study_options = _study_options(config, self.say)
+        _require_writable(self.option.report_dir)
+        self.run = Run(
+            started=datetime.now(UTC).isoformat(timespec="seconds"),
+            command=_command(config),
+            profile=self.option.profile,
+            machine=machine.describe(),
+        )
+        self._summary: list[str] = []
+        self._heading = ""
+        conditions.settle_allocator()
+        self.suite = suite = Suite()
+        config.add_cleanup(suite.close)
+        suite.add_own_forms()
+        suite.add_peers()
+        suite.add_files(self.option.impl, self.option.deadline, self.option.report_dir / "failures")
+        kernels = [contest.kernel for contest in suite.contests.values()]
+        planned = plan.plan(kernels, self.option.profile, self.run.machine.cores)
+        self.cases = {case.id: case for case in planned}
+
+    def say(self, message: str) -> None:
+        """A line of progress, whether or not pytest is capturing output."""
+        manager = self.config.pluginmanager
+        terminal, capture = (
+            manager.get_plugin("terminalreporter"),
+            manager.get_plugin("capturemanager"),
+        )
+        if terminal:
+            with capture.global_and_fixture_disabled() if capture else nullcontext():
+                terminal.write(
+                    f"\n[{time.monotonic() - self._start:4.0f} s] {message} ", flush=True
+                )
+
+    def announce(self, heading: str) -> None:
+        if heading != self._heading:
+            self._heading = heading
+            self.say(heading)
+
+    def measure_limits(self) -> None:
+        """Keeps the best so far: a busy moment must not lower the limit."""
+        known = {limit.threads: limit for limit in self.run.limits}
+        for threads in sorted({case.threads for case in self.cases.values()}):
+            limit = limits.measure(threads, self.run.machine.cache_bytes)
+            known[threads] = limits.higher(limit, known.get(threads, limit))
+        self.run.limits = list(known.values())
+
+    def pytest_report_header(self) -> list[str]:
+        return [f"problem: {problem}" for problem in self.suite.problems]
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Any:
+        """Undoes any reordering: the columns of an input must run together to be interleaved."""
+        places = {item: place for place, item in enumerate(items)}
+        yield
+        items.sort(key=lambda item: places.get(item, len(places)))
+
+    def pytest_deselected(self) -> None:
+        self.run.selection = f"-k {self.option.keyword}" if self.option.keyword else "deselection"
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        named = [
+            Path(argument).name for argument in self.config.args if ".py" in Path(argument).name
+        ]
+        if named and not self.run.selection:
+            self.run.selection = " ".join(named)
+
+    def pytest_keyboard_interrupt(self) -> None:
+        self.run.interrupted = True
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        """A failure that no check recorded, such as a study's, must show on the page too."""
+        crash = getattr(report.longrepr, "reprcrash", None)
+        if report.failed and crash and not crash.message.startswith("Failed: "):
+            problem = f"{report.head_line}: {crash.message.splitlines()[0]}"
+            self.suite.problems.append(problem)
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        run, suite = self.run, self.suite
+        suite.close()
+        run.interrupted |= bool(session.shouldfail or session.shouldstop)
+        run.kernels = [c.result for c in suite.contests.values() if c.result.checks]
+        run.problems = suite.problems
+        run.absent = suite.absent
+        run.seconds = time.monotonic() - self._start
+        run.peak_memory_bytes = conditions.peak_resident_bytes()
+        if standing.run_failed(run) and session.exitstatus == pytest.ExitCode.OK:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        if self.timing and (run.kernels or run.studies):
+            self.say("drawing the report")
+            findings = publish.publish(run, self.option.report_dir)
+            self._summary = [*(f"- {finding}" for finding in findings), ""]
+            self._summary.append(f"Report: {(self.option.report_dir / 'index.html').resolve()}")
+        else:
+            self._summary = [f"- {problem}" for problem in run.problems]
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_terminal_summary(self, terminalreporter: Any) -> Any:
+        """Last of all, below pytest-benchmark's long table."""
+        try:
+            return (yield)
+        finally:
+            if self._summary:
+                terminalreporter.section("hotkernels")
+                terminalreporter.write_line("\n".join(self._summary))
+
+
+def _study_options(config: pytest.Config, progress: Any) -> StudyOptions:
+    """Bad data is refused now, not after minutes of timing."""
+    option = config.option
+    if option.data or option.classes or option.label_column:
+        try:
+            dataset = data.load(option.data, option.label_column)
+            data.split(dataset.only(option.classes) if option.classes else dataset)
+        except data.DataError as error:
+            raise pytest.UsageError(str(error)) from error
+    return StudyOptions(
+        option.profile, option.data, option.label_column, option.classes, option.target, progress
+    )
+
+
+def _require_writable(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise pytest.UsageError(
+            f"cannot write to --report-dir {folder}: {error.strerror}"
+        ) from error
+
+
+def _command(config: pytest.Config) -> str:
+    plugins = config.invocation_params.plugins or ()
+    told = next((plugin.words for plugin in plugins if hasattr(plugin, "words")), None)
+    return shlex.join(told or ["pytest", *map(str, config.invocation_params.args)])

@@ -1,0 +1,29 @@
+"""Loops that do nothing but arithmetic, or nothing but read: the limits for every kernel."""
+
+from impls import Array
+from impls.numba.compiler import entry
+from impls.numba.vector import WIDE, lanes, load, load_wide, store, total
+
+FLOPS_PER_LANE = 2 * 2 * WIDE  # in one step of multiply_add
+STREAMS = 4  # a core fetches several streams faster than one
+
+
+@entry
+def multiply_add(seeds: Array, steps: int) -> None:
+    """Two wide chains of dependent multiply-adds, enough to fill the pipelines."""
+    a, b = load_wide(seeds, 0), load_wide(seeds, WIDE * lanes(seeds))
+    for _ in range(steps):
+        a, b = a * 0.75 + 0.25, b * 0.75 + 0.25
+    store(seeds, 0, a * b)
+
+
+@entry
+def read_all(array: Array) -> float:
+    length = len(array) // STREAMS // lanes(array) * lanes(array)
+    partial = load(array, 0) * 0
+    for i in range(0, length, lanes(array)):
+        column = load(array, i)
+        for stream in range(1, STREAMS):
+            column += load(array, stream * length + i)
+        partial += column
+    return total(partial)

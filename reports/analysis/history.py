@@ -1,0 +1,160 @@
+"""What changed between two runs.
+
+Times drift between runs of the same code, so a column is judged by its ratio to the columns that
+were timed beside it and whose source has not changed.
+"""
+
+import math
+import statistics
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy import stats
+
+from reports.analysis import standing
+from reports.results import PEER_ROLES, Case, Check, Column, KernelResult, Run
+
+FALSE_ALARMS = 0.05  # for a whole comparison, shared among its rows
+MARGIN = 1.10  # ratios drift too, alike on all of a kernel's inputs, so no interval shows it
+ONE_INPUT_MARGIN = 1.5  # the same for a single input, whose memory layout is luck
+
+Verdict = Literal["slower", "faster", "no detectable change"]
+
+
+@dataclass(frozen=True)
+class Change:
+    """New time over old, net of the drift that the other columns show. `case` None means all."""
+
+    kernel: str
+    column: Column
+    case: str | None
+    inputs: int
+    ratio: float
+    low: float
+    high: float
+
+    @property
+    def verdict(self) -> Verdict:
+        margin = ONE_INPUT_MARGIN if self.case else MARGIN
+        if self.low > margin:
+            return "slower"
+        return "faster" if self.high < 1 / margin else "no detectable change"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    old: Run
+    new: Run
+    changes: list[Change]
+    broken: list[tuple[str, Column, Check]]  # disagreements that are new
+    mended: list[tuple[str, Column]]
+    unjudged: list[str]
+    machine_differences: list[str]
+    version_differences: list[str]
+
+    @property
+    def regressions(self) -> list[Change]:
+        """On another machine ratios differ with no change of code, so nothing counts as one."""
+        slower = [c for c in self.changes if c.verdict == "slower"]
+        return [] if self.machine_differences else slower
+
+    @property
+    def new_problems(self) -> list[str]:
+        return [problem for problem in self.new.problems if problem not in self.old.problems]
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.regressions or self.broken or self.new_problems)
+
+
+@dataclass(frozen=True)
+class _Shift:
+    """The log of one case's change, and its variance."""
+
+    case: str
+    value: float
+    variance: float
+    freedom: int
+
+
+def compare(old: Run, new: Run) -> Comparison:
+    before = {kernel.name: kernel for kernel in old.kernels}
+    shifts: list[tuple[str, Column, list[_Shift]]] = []
+    broken, mended = [], []
+    unjudged = [f"{name}: only in the old run" for name in before.keys() - _names(new.kernels)]
+    for kernel in new.kernels:
+        earlier = before.get(kernel.name)
+        was_wrong = _names(standing.disqualified(earlier)) if earlier else set()
+        unjudged += [] if earlier else [f"{kernel.name}: only in the new run"]
+        for column in kernel.columns:
+            failures = kernel.failures(column)
+            if failures and column.name not in was_wrong:
+                broken.append((kernel.name, column, failures[0]))
+            elif not failures and column.name in was_wrong and kernel.checks_of(column):
+                mended.append((kernel.name, column))
+            if earlier and not failures and column.role not in (*PEER_ROLES, "derived"):
+                if found := _shifts(earlier, kernel, column.name):
+                    shifts.append((kernel.name, column, found))
+                elif any(column.name in case.timings for case in kernel.cases + earlier.cases):
+                    unjudged.append(f"{kernel.name}, {column.label}: no shared timing to judge by")
+    machines = _differences(old.machine.model_dump(), new.machine.model_dump(), skip="versions")
+    versions = _differences(old.machine.versions, new.machine.versions)
+    return Comparison(old, new, _changes(shifts), broken, mended, unjudged, machines, versions)
+
+
+def _names(records: list) -> set[str]:
+    return {record.name for record in records}
+
+
+def _differences(old: dict, new: dict, skip: str = "") -> list[str]:
+    keys = [key for key in old | new if key != skip and old.get(key) != new.get(key)]
+    return [f"{key.replace('_', ' ')}: {old.get(key)} → {new.get(key)}" for key in keys]
+
+
+def _shifts(old: KernelResult, new: KernelResult, column: str) -> list[_Shift]:
+    sources = {each.name: each.source for each in old.columns}
+    steady = [c.name for c in new.columns if c.name != column and sources.get(c.name) == c.source]
+    before, shifts = {case.id: case for case in standing.ranked(old)}, []
+    for case in standing.ranked(new):
+        earlier = before.get(case.id)
+        shared = case.timings.keys() & earlier.timings.keys() if earlier else set()
+        anchors = [name for name in steady if name in shared]
+        if earlier and column in shared and anchors:
+            then, now = (_log_ratios(each, column, anchors) for each in (earlier, case))
+            # The median, so that one anchor which changed through a helper misleads nobody.
+            value = np.median(np.median(now, axis=1) - np.median(then, axis=1))
+            variance = sum(_variance_of_median(logs) for logs in (then, now))
+            shifts.append(_Shift(case.id, float(value), variance, then.shape[1] + now.shape[1] - 2))
+    return shifts
+
+
+def _log_ratios(case: Case, column: str, anchors: list[str]) -> np.ndarray:
+    """(anchors, blocks)."""
+    return np.log(case.timings[column].blocks) - np.log([case.timings[a].blocks for a in anchors])
+
+
+def _variance_of_median(logs: np.ndarray) -> float:
+    blocks = np.median(logs - np.median(logs, axis=1, keepdims=True), axis=0)
+    return math.pi / 2 * stats.median_abs_deviation(blocks, scale="normal") ** 2 / len(blocks)
+
+
+def _changes(rows: list[tuple[str, Column, list[_Shift]]]) -> list[Change]:
+    """Each column over all its inputs, and any single input that stands out (Bonferroni)."""
+    comparisons = sum(1 + len(shifts) for *_, shifts in rows)
+
+    def change(kernel: str, column: Column, case: str | None, shifts: list[_Shift]) -> Change:
+        centre = statistics.fmean(shift.value for shift in shifts)
+        error = math.sqrt(sum(shift.variance for shift in shifts)) / len(shifts)
+        freedom = sum(shift.freedom for shift in shifts)
+        reach = error * stats.t.isf(FALSE_ALARMS / comparisons, freedom)
+        ratio, low, high = (math.exp(centre + side * reach) for side in (0, -1, 1))
+        return Change(kernel, column, case, len(shifts), ratio, low, high)
+
+    changes = []
+    for kernel, column, shifts in rows:
+        whole = change(kernel, column, None, shifts)
+        singles = [change(kernel, column, shift.case, [shift]) for shift in shifts]
+        quiet = (whole.verdict, "no detectable change")
+        changes += [whole, *(single for single in singles if single.verdict not in quiet)]
+    return changes

@@ -1,0 +1,61 @@
+"""Is the fast version still right?"""
+
+from reports import wording
+from reports.analysis import standing
+from reports.results import PEER_ROLES, Run
+from reports.sections import Section
+
+ORDER = 10
+
+
+def build(run: Run) -> Section | None:
+    if not run.kernels:
+        return None
+    columns = wording.all_columns(run.kernels)
+    failures = [
+        (kernel.name, column.label, wording.failure(kernel.failures(column)[0]))
+        for kernel in run.kernels
+        for column in standing.disqualified(kernel)
+    ]
+    misses = [
+        (kernel.name, column.label, wording.failure(check))
+        for kernel in run.kernels
+        for column in kernel.columns
+        if not kernel.failures(column)
+        for check in kernel.checks_of(column)
+        if check.failed
+    ]
+    context = {
+        "columns": columns,
+        "rows": {k.name: [wording.cell(k, c.name) for c in columns] for k in run.kernels},
+        "failures": failures,
+        "misses": misses,
+        "notes": wording.float32_notes(run.kernels),
+        "compiled": sum(c.reference == "compiled loops" for k in run.kernels for c in k.cases),
+        "absent": run.absent,
+    }
+    return Section("Is it right?", context, _findings(run, failures, misses), bool(failures))
+
+
+def _findings(run: Run, failures: list, misses: list) -> list[str]:
+    if failures:
+        wrong = wording.listing(f"{kernel} in {label}" for kernel, label, _ in failures)
+        return [f"Not everything agrees with the reference. Failed, and so not ranked: {wrong}."]
+    errors = [
+        check.worst
+        for kernel in run.kernels
+        for column in kernel.columns
+        if column.role not in PEER_ROLES
+        for check in kernel.checks_of(column)
+        if check.worst is not None
+    ]
+    sentences = []
+    if errors:
+        sentences.append(
+            f"Every form that was checked agrees with the reference: {len(errors):,} checks on "
+            f"{wording.count(len(run.kernels), 'kernel')}, whose worst error is {max(errors):.0%} "
+            "of its tolerance."
+        )
+    if labels := list(dict.fromkeys(label for _, label, _ in misses)):
+        sentences.append(f"Hard cases trip {wording.listing(labels)}.")
+    return [" ".join(sentences)] if sentences else []

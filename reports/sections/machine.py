@@ -1,0 +1,17 @@
+"""Where the numbers come from, and how to get them again."""
+
+from reports.results import Run
+from reports.sections import Section
+
+ORDER = 90
+
+
+def build(run: Run) -> Section:
+    cases = [case for kernel in run.kernels for case in kernel.cases]
+    context = {
+        "run": run,
+        "machine": run.machine,
+        "threads": sorted({case.threads for case in cases}) or [1],
+        "blocks": sorted({len(t.blocks) for case in cases for t in case.timings.values()}),
+    }
+    return Section("This run", context)

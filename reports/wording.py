@@ -1,0 +1,101 @@
+"""Sentences about checks and timings that the page and the terminal share."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from reports import text
+from reports.analysis.ratios import Ratio
+from reports.results import Case, Check, Column, KernelResult
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One kernel and column in the table of agreement."""
+
+    state: Literal["agrees", "wrong", "marked", "absent"]
+    word: str
+    detail: str = ""
+
+
+def cell(kernel: KernelResult, name: str) -> Cell:
+    column = next((column for column in kernel.columns if column.name == name), None)
+    checks = kernel.checks_of(column) if column else []
+    if not column or all(check.status == "unsupported" for check in checks):
+        return Cell("absent", "–")
+    if failures := kernel.failures(column):
+        return Cell("wrong", "WRONG" if failures[0].status == "disagrees" else "ERROR")
+    if missed := {check.case for check in checks if check.failed}:
+        return Cell("marked", "misses", count(len(missed), "hard case"))
+    errors = [check.worst for check in checks if check.worst is not None]
+    if not errors:
+        return Cell("agrees", "reference")
+    return Cell("agrees", "right", f"{max(errors):.0%}" if max(errors) >= 0.005 else "<1%")
+
+
+def all_columns(kernels: Iterable[KernelResult]) -> list[Column]:
+    """Those that were checked on any kernel."""
+    found = {c.name: c for k in kernels for c in k.columns if k.checks_of(c)}
+    return list(found.values())
+
+
+def failure(check: Check) -> str:
+    """What went wrong, on several lines."""
+    mismatch = check.mismatch
+    assert mismatch
+    lines = [f"case “{check.case}” in {check.dtype}, which probes: {check.probes}"]
+    lines.append(mismatch.message)
+    if mismatch.element:
+        lines.append(
+            f"{mismatch.element}: expected {mismatch.expected!r}, got {mismatch.actual!r} "
+            f"(tolerance {mismatch.tolerance:.2g})"
+        )
+    return "\n".join([*lines, *([f"replay: {check.replay}"] if check.replay else [])])
+
+
+def float32_notes(kernels: Iterable[KernelResult]) -> list[str]:
+    """Columns that pass in float64 and do not offer float32."""
+    notes: dict[tuple[str, str], list[str]] = {}
+    for kernel in kernels:
+        for column in kernel.columns:
+            checks = kernel.checks_of(column)
+            elsewhere = {c.case for c in checks if c.dtype == "float64" and c.status == "agrees"}
+            left_out = [c for c in checks if c.status == "unsupported" and c.case in elsewhere]
+            if left_out and left_out[0].mismatch and column.role != "reference":
+                key = column.label, left_out[0].mismatch.message
+                notes.setdefault(key, []).append(kernel.name)
+    return [
+        f"{label} is judged in float64 only on {listing(names)}, because in float32: {reason}"
+        for (label, reason), names in notes.items()
+    ]
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def listing(items: Iterable[str]) -> str:
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def setting(dtype: str, threads: int) -> str:
+    return f"{dtype}, {count(threads, 'thread')}"
+
+
+def size(case: Case) -> str:
+    return ", ".join(filter(None, [case.series, f"N={case.n:,}"]))
+
+
+def interval(ratio: Ratio) -> str:
+    return f"{text.times(ratio.low)[:-1]}–{text.times(ratio.high)[:-1]}"
+
+
+def compared_with(ratio: Ratio, rival: str) -> str:
+    """Such as `3.10× faster than NumPy (95% interval 3.02–3.19)`."""
+    if ratio.verdict == "no detectable difference":
+        return f"not detectably different from {rival} ({interval(ratio)}× its speed)"
+    shown = ratio if ratio.verdict == "faster" else ratio.inverse
+    return (
+        f"{text.times(shown.value)} {ratio.verdict} than {rival} (95% interval {interval(shown)})"
+    )
