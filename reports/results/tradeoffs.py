@@ -81,7 +81,7 @@ class Attempt(Record):
     updates: PositiveInt
     seconds: PositiveFloat
     test: Score
-    curve: list[Point] = []
+    curve: list[Point]
 
 
 class Method(Record):
@@ -92,7 +92,7 @@ class Method(Record):
     search: SearchEnd
     update_budget: int
     trials: list[StepTrial]
-    attempts: list[Attempt] = []
+    attempts: list[Attempt]
 
 
 class UntunedRun(Record):

@@ -24,7 +24,7 @@ class Effort:
 
 EFFORTS: dict[Profile, Effort] = {
     "quick": Effort(
-        train_rows=600,
+        train_rows=500,
         validation_rows=500,
         batch_factor=4,
         pilot_updates=400,

@@ -7,6 +7,7 @@ from scipy import stats
 
 from bench.data import Part
 from bench.studies.training.problem import Parameters, Problem
+from impls import Array
 from impls.models import metrics
 from reports.results.tradeoffs import Outcome, Target
 
@@ -14,8 +15,8 @@ GAP_SHARE = 0.1
 LUCK = 0.01  # a ceiling that guessing would reach this often proves nothing
 
 
-def choose_target(y: np.ndarray, ceiling: float, gap: float, wanted: float | None) -> Target:
-    """A little below `ceiling`, in whole rows of the validation labels `y`, unless one is wanted."""
+def choose_target(y: Array, ceiling: float, gap: float, wanted: float | None) -> Target:
+    """Unless one is wanted: a little below `ceiling`, in whole rows of the labels `y`."""
     rows = len(y)
     guess = float(np.bincount(y).max() / rows)
     accuracy = wanted
@@ -54,7 +55,7 @@ class Goal:
             logits = self.problem.logits(parameters, X)
             if not np.isfinite(logits).all():
                 return "diverged"
-            mistakes += np.count_nonzero(metrics.predictions(logits) != y)
+            mistakes += int((metrics.predictions(logits) != y).sum())
             if mistakes > self.allowed_mistakes:
                 return None
         return "reached"

@@ -13,7 +13,7 @@ from bench.studies.training.effort import Effort
 from bench.studies.training.goal import Goal, choose_target
 from bench.studies.training.problem import FORMS, Problem
 from bench.studies.training.search import RUNGS_PER_DOUBLING, SEEDS, search, step_at
-from reports.results.tradeoffs import Form, Method, StepTrial
+from reports.results.tradeoffs import Form, Method
 
 MINI_BATCH = 32
 PILOT_RUNG = -4
@@ -95,10 +95,8 @@ class Race:
             step=step_at(found.best.rung) if reached or found.end != "cut" else None,
             search=found.end,
             update_budget=budget,
-            trials=[
-                StepTrial(step=trial.run.step, outcome=trial.outcome, updates=trial.updates)
-                for trial in found.trials
-            ],
+            trials=[trial.record() for trial in found.trials],
+            attempts=[],
         )
 
     def _forecast(self, size: int) -> tuple[int, float]:

@@ -8,7 +8,7 @@ from time import perf_counter
 
 from bench.studies.training.problem import Parameters, Problem
 from bench.studies.training.run import UNCHECKED_SHARE, Run, checkpoints, next_checkpoint
-from reports.results.tradeoffs import Outcome, Score, SearchEnd
+from reports.results.tradeoffs import Outcome, Score, SearchEnd, StepTrial
 
 Check = Callable[[Parameters], Outcome | None]
 
@@ -49,6 +49,10 @@ class Trial:
                 self.outcome = check(self.run.parameters)
             if self.outcome == "reached" and (following := next(self._runs, None)):
                 self.run, self.outcome = following, None
+
+    def record(self) -> StepTrial:
+        assert self.outcome, "the trial is still open"
+        return StepTrial(step=self.run.step, outcome=self.outcome, updates=self.updates)
 
     def close(self, budget: int) -> None:
         if self.outcome is None:

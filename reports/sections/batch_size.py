@@ -1,0 +1,158 @@
+"""Which batch size?"""
+
+from reports import text
+from reports.analysis import critical_batch
+from reports.analysis.critical_batch import CriticalBatch
+from reports.analysis.standings import Entry, Standings, clearly_above
+from reports.results import Run
+from reports.results.tradeoffs import Comparison
+from reports.sections import Section
+from reports.tradeoffs import fair_figures, textbook_figures, words
+
+ORDER = 51
+
+
+def build(run: Run) -> Section | None:
+    if "batch_size" not in run.studies:
+        return None
+    study = Comparison.model_validate(run.studies["batch_size"])
+    by_form = {form: Standings(study.methods, form) for form in words.FORMS}
+    fit = fit_of(by_form["numba"])
+    pictures = {
+        "epoch_accuracy": textbook_figures.accuracy(study),
+        "epoch_loss": textbook_figures.loss(study),
+        "epoch_seconds": textbook_figures.seconds(study),
+    }
+    if any(method.attempts for method in study.methods):
+        pictures |= {
+            "time": fair_figures.time_to_target(study, by_form),
+            "updates": fair_figures.updates_to_target(by_form["numba"], fit),
+            "throughput": fair_figures.throughput(study, by_form),
+            "frontier": fair_figures.speed_and_accuracy(study, by_form["numba"]),
+            "grid": fair_figures.step_grid(study.methods),
+        }
+    context = {
+        "study": study,
+        "by_form": by_form,
+        "pictures": pictures,
+        "answer": answer(study),
+        "textbook": textbook_reading(study),
+        "why": textbook_explanation(study),
+        "critical": critical_reading(fit),
+        "advice": advice(study, fit),
+        "quick": run.profile == "quick",
+        "words": words,
+    }
+    return Section("Which batch size?", context, [answer(study)])
+
+
+def fit_of(standings: Standings) -> CriticalBatch | None:
+    """Only sizes whose step is fully tuned, and that reach the target, say what a size needs."""
+    usable = [e for e in standings.entries if e.arrives and e.method.search == "bracketed"]
+    return critical_batch.fit([e.size for e in usable], [e.updates for e in usable])
+
+
+def answer(study: Comparison) -> str:
+    standings = Standings(study.methods, "numba")
+    best, leaders = standings.fastest, standings.leaders
+    if best is None:
+        reason = words.no_result(study) or "in Numba, none reached the target on most seeds"
+        return f"Batch size: {reason}."
+    ends = {"batch 1": standings.entries[0], "GD": standings.entries[-1]}
+    beaten = [
+        f"{words.lead(best, rival)} sooner than {name}"
+        for name, rival in ends.items()
+        if standings.versus(best, rival) == "sooner"
+    ]
+    unsettled = [e for e in standings.entries if standings.versus(e, best) == "unsettled"]
+    return (
+        f"With tuned steps, {_batches(leaders, standings)} took {words.model(study.task)} to "
+        f"{study.target.accuracy:.1%} soonest{' (a tie)' if len(leaders) > 1 else ''}: "
+        f"{text.seconds(best.seconds)} at batch {best.size:,} in Numba"
+        + (f", {words.listing(beaten)}." if beaten else ".")
+        + (f" The result for {_batches(unsettled, standings)} is unsettled." if unsettled else "")
+    )
+
+
+def textbook_reading(study: Comparison) -> str:
+    runs = [run for run in study.textbook.runs if run.trainer == "sklearn"]
+    best, worst = (pick(runs, key=lambda run: run.test.accuracy) for pick in (max, min))
+    slowest = max(runs, key=lambda run: run.seconds)
+    speed = f"batch {slowest.batch_size:,} is the slowest"
+    if not clearly_above(best.test.accuracy, worst.test.accuracy, study.task.test_rows):
+        return f"With MLPClassifier, no batch size is clearly the most accurate, and {speed}."
+    return (
+        f"With MLPClassifier, batch {best.batch_size:,} looks best ({best.test.accuracy:.1%}, "
+        f"against {worst.test.accuracy:.1%} at batch {worst.batch_size:,}) and "
+        f"{'is the slowest' if best is slowest else speed}."
+    )
+
+
+def textbook_explanation(study: Comparison) -> str:
+    runs = study.textbook.runs
+    ours, theirs = ([run for run in runs if run.trainer == name] for name in ("numba", "sklearn"))
+    single, whole = ours[0], ours[-1]
+    each = {
+        run.trainer: text.seconds(run.seconds / run.updates) for run in runs if run.batch_size == 1
+    }
+    gap = max(abs(a.test.accuracy - b.test.accuracy) for a, b in zip(ours, theirs, strict=True))
+    return (
+        f"An epoch makes {single.updates:,} updates at batch 1 and {whole.updates:,} at batch "
+        f"{whole.batch_size:,}. With one small step for all, that sets how far the weights can "
+        "move, so the accuracies compare numbers of updates and not batch sizes. Each update also "
+        f"has a fixed cost. One on a single row takes {each['numba']} in Numba, "
+        f"{each['vectorized']} in NumPy and {each['sklearn']} in MLPClassifier, while a row of the "
+        f"largest batch takes {text.seconds(whole.seconds / whole.batch_size)} in Numba. Our "
+        "accuracies "
+        + (f"are within {100 * gap:.2g} points of" if gap else "equal")
+        + " MLPClassifier's at every size."
+    )
+
+
+def critical_reading(fit: CriticalBatch | None) -> str:
+    if fit is None:
+        return "Too few batch sizes reached the target to fit updates(B) = S + E/B."
+    if fit.misfit > critical_batch.WORST_MISFIT:
+        return (
+            f"The curve updates(B) = S + E/B misses a batch size by {text.times(fit.misfit)}, so "
+            "it gives no critical batch size for this data."
+        )
+    if not fit.located:
+        return (
+            "The fit of updates(B) = S + E/B does not place the critical batch size E/S within "
+            "the sizes that reached the target, so it says nothing firm about a parallel machine."
+        )
+    return (
+        f"The fit updates(B) = S + E/B gives S = {fit.least_updates:,.0f} updates, the fewest at "
+        f"any batch size, and E = {fit.least_examples:,.0f} examples, the fewest in all. The "
+        f"critical batch size E/S is {fit.size:,.0f} (95% interval {fit.low:,.0f}–{fit.high:,.0f})."
+        " On a massively parallel machine, where an update costs about the same at any batch size, "
+        f"time follows updates: by the fit, that size finishes {text.times((1 + fit.size) / 2)} "
+        "sooner than batch 1, and no larger batch gains more than another 2×."
+    )
+
+
+def advice(study: Comparison, fit: CriticalBatch | None) -> list[str]:
+    if words.no_result(study):
+        return [f"None: {words.no_advice(study)}."]
+    lines = []
+    for form, label in words.FORMS.items():
+        standings = Standings(study.methods, form)
+        if choice := standings.choice:
+            leaders = standings.leaders
+            lines.append(
+                f"In {label}, use batch {choice.size:,} {words.setting(choice)}"
+                + (f"; {_batches(leaders, standings)} are tied." if len(leaders) > 1 else ".")
+            )
+    if fit and fit.trusted:
+        lines.append(f"On a massively parallel machine, use batch {fit.size:,.0f} or more.")
+    return lines
+
+
+def _batches(entries: list[Entry], standings: Standings) -> str:
+    sizes = [f"{entry.size:,}" for entry in entries]
+    if len(sizes) == 1:
+        return f"batch {sizes[0]}"
+    span = standings.entries.index(entries[-1]) - standings.entries.index(entries[0]) + 1
+    unbroken = span == len(sizes) > 2
+    return f"batches {sizes[0]} to {sizes[-1]}" if unbroken else f"batches {words.listing(sizes)}"

@@ -1,0 +1,50 @@
+"""Figures of one epoch at each batch size."""
+
+from collections.abc import Callable
+
+import numpy as np
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from reports import figures
+from reports.analysis.standings import accuracy_interval
+from reports.results.tradeoffs import Comparison, UntunedRun
+from reports.tradeoffs.axes import by_batch, log_axis, percent_axis
+
+# Each is drawn smaller than the one before, so that equal results all stay visible.
+TRAINERS = {"sklearn": ("MLPClassifier", 8), "vectorized": ("NumPy", 5), "numba": ("Numba", 2.5)}
+
+
+def accuracy(study: Comparison) -> Markup:
+    figure, axes = _lines(study, "accuracy", "test accuracy", lambda run: run.test.accuracy)
+    ours = [run for run in study.textbook.runs if run.trainer == "numba"]
+    bounds = np.array([accuracy_interval(run.test.accuracy, study.task.test_rows) for run in ours])
+    axes.fill_between([run.batch_size for run in ours], *bounds.T, color="#ddd", zorder=1)
+    percent_axis(axes)
+    return figures.image(figure, "Test accuracy after one epoch against batch size")
+
+
+def loss(study: Comparison) -> Markup:
+    figure, _ = _lines(study, "cross entropy", "test cross entropy (nats)", lambda r: r.test.loss)
+    return figures.image(figure, "Test cross entropy after one epoch against batch size")
+
+
+def seconds(study: Comparison) -> Markup:
+    figure, axes = _lines(study, "time", "wall time", lambda run: run.seconds)
+    log_axis(axes.yaxis, "seconds")
+    return figures.image(figure, "Seconds for one epoch against batch size")
+
+
+def _lines(
+    study: Comparison, title: str, ylabel: str, value: Callable[[UntunedRun], float | None]
+) -> tuple[Figure, Axes]:
+    sizes = [run.batch_size for run in study.textbook.runs]
+    figure, axes = by_batch(f"One epoch: {title}", ylabel, sizes)
+    for trainer, (label, size) in TRAINERS.items():
+        runs = [run for run in study.textbook.runs if run.trainer == trainer]
+        points = np.array([(run.batch_size, value(run)) for run in runs], float)
+        colour = figures.COLOURS[trainer]
+        axes.plot(*points.T, "o-", color=colour, markersize=size, linewidth=1.2, label=label)
+    axes.legend()
+    return figure, axes
