@@ -1,18 +1,19 @@
 """The implementations that compete on a kernel: our forms, the bare @njit and the peers."""
 
 import functools
-import importlib
+import importlib.util
 import inspect
-import pkgutil
 from dataclasses import dataclass
+from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from bench import bare_njit
 from bench.discovery import modules_with
 from bench.peers import optional
-from bench.sources import source_of
+from bench.sources import outline_of, source_of
 from bench.subject import Subject, bind
-from bench.worker import Catalogue, RemoteSubject, Worker
+from bench.worker import RemoteSubject, Worker
 from impls.contracts import CONTRACTS, body_of
 from reports import results
 
@@ -49,40 +50,44 @@ def own_columns(kernel: str) -> list[Column]:
 def peer_columns() -> list[tuple[str, Column]]:
     """(kernel, column) for the peers that are always installed."""
     return [
-        pair for module in modules_with("LABEL", "bench.peers").values() for pair in _of(module)
+        (kernel, Column(_record(vars(peer), inspect.getfile(peer), kernel), subject))
+        for peer in modules_with("LABEL", "bench.peers").values()
+        for kernel, subject in _subjects(peer).items()
     ]
 
 
 def optional_peer_columns(workers: list[Worker]) -> tuple[list[tuple[str, Column]], list[str]]:
-    """The same for the optional peers, and the libraries that are missing. Adds to `workers`."""
+    """The same for the optional peers, and the libraries that are missing. Adds to `workers`.
+
+    Their files are read, not imported, so a run that leaves them out does not wait for them.
+    """
     found, absent = [], []
-    for info in pkgutil.iter_modules(optional.__path__):
-        worker = Worker(functools.partial(_host_peer, info.name), PEER_DEADLINE)
-        workers.append(worker)
-        offered = worker.call("catalogue", "read")
-        if isinstance(offered, str):
-            absent.append(offered)
+    for file in sorted(Path(optional.__file__).parent.glob("[!_]*.py")):
+        peer = outline_of(str(file))
+        if importlib.util.find_spec(peer["REQUIRES"]) is None:
+            absent.append(peer["LABEL"])
             continue
-        for kernel, record, traceable in offered:
-            found.append((kernel, Column(record, RemoteSubject(worker, kernel), traceable)))
+        worker = Worker(functools.partial(_host_peer, file.stem), PEER_DEADLINE)
+        workers.append(worker)
+        for kernel in CONTRACTS.keys() & peer.keys():
+            record, subject = _record(peer, str(file), kernel), RemoteSubject(worker, kernel)
+            found.append((kernel, Column(record, subject, traceable=False)))
     return found, absent
 
 
-def _of(peer: ModuleType) -> list[tuple[str, Column]]:
-    name, prepare = peer.__name__.rpartition(".")[2], getattr(peer, "prepare", bind)
-    columns = []
-    for kernel in CONTRACTS.keys() & vars(peer).keys():
-        source = source_of(inspect.getfile(peer), kernel)
-        record = results.Column(name=name, label=peer.LABEL, role=peer.ROLE, source=source)
-        subject = Subject(getattr(peer, kernel), prepare)
-        columns.append((kernel, Column(record, subject, getattr(peer, "TRACEABLE", True))))
-    return columns
+def _record(peer: dict[str, Any], file: str, kernel: str) -> results.Column:
+    source = source_of(file, kernel)
+    return results.Column(
+        name=Path(file).stem, label=peer["LABEL"], role=peer["ROLE"], source=source
+    )
 
 
-def _host_peer(name: str) -> dict:
-    try:
-        columns = _of(importlib.import_module(f"{optional.__name__}.{name}"))
-    except ModuleNotFoundError as error:
-        return {"catalogue": Catalogue(error.name)}
-    offered = [(kernel, column.record, column.traceable) for kernel, column in columns]
-    return {"catalogue": Catalogue(offered), **{k: column.subject for k, column in columns}}
+def _subjects(peer: ModuleType) -> dict[str, Subject]:
+    prepare = getattr(peer, "prepare", bind)
+    return {
+        name: Subject(getattr(peer, name), prepare) for name in CONTRACTS if hasattr(peer, name)
+    }
+
+
+def _host_peer(name: str) -> dict[str, Subject]:
+    return _subjects(importlib.import_module(f"{optional.__name__}.{name}"))

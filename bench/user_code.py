@@ -15,7 +15,7 @@ from bench.columns import Column
 from bench.kernel import HardCase, Kernel
 from bench.sources import source_of
 from bench.subject import Broken, Subject
-from bench.worker import Catalogue, RemoteSubject, Worker
+from bench.worker import RemoteSubject, Worker
 from impls.contracts import CONTRACTS
 from reports import results
 
@@ -40,7 +40,7 @@ def open_file(path: Path, label: str, deadline: float, workers: list[Worker]) ->
     file = str(path.resolve())
     worker = Worker(functools.partial(_host, file), deadline, file)
     workers.append(worker)
-    described, offered = worker.call("catalogue", "read")
+    described, offered = worker.call("catalogue", "__call__")
     columns = []
     for kernel, form, role, source in offered:
         name = f"{label}:{form}" if form else label
@@ -72,7 +72,7 @@ def _host(file: str) -> dict:
         described.append(_hosted_description(kernel, hosted))
     if not offered:
         raise Broken(f"defines no Kernel and none of the kernel names: {', '.join(CONTRACTS)}")
-    return hosted | {"catalogue": Catalogue((described, offered))}
+    return hosted | {"catalogue": lambda: (described, offered)}
 
 
 def _execute(file: str) -> types.ModuleType:

@@ -4,7 +4,6 @@ import multiprocessing
 import os
 import signal
 from collections.abc import Callable
-from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -13,16 +12,6 @@ from bench.subject import Broken, Subject, Unsupported, explain
 
 THREAD_SETTINGS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 START_UP_SECONDS = 120  # our own imports, before any of the guest's code runs
-
-
-@dataclass(frozen=True)
-class Catalogue:
-    """An entry that tells the parent what a worker holds."""
-
-    contents: Any
-
-    def read(self) -> Any:
-        return self.contents
 
 
 class Worker:

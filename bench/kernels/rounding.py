@@ -76,9 +76,12 @@ def of_sweep(
     batch_size: int,
     step: float,
 ) -> list[Array]:
-    """The update's own error, plus one rounding of each weight per step, for a stable sweep."""
+    """The update's own error in a stable sweep, plus up to one rounding of each weight per row.
+
+    Some BLAS libraries add a batch's products into the weights one row at a time.
+    """
     batch_size = min(batch_size, len(order))
-    walk = np.sqrt(np.ceil(len(order) / batch_size))
+    walk = 1 + np.sqrt(len(order)) / 2
     early, late = (summed(error_of, X, y, at, order, batch_size) for at in (before, after))
     return [
         SAFETY * eps * (step * np.fmax(first, last) + walk * np.maximum(abs(old), abs(new)))

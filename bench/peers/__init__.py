@@ -1,6 +1,5 @@
 """One file per outside library, which becomes one column.
 
 A peer defines `LABEL`, `ROLE` and functions with the kernels' names. It may also define
-`prepare(function, arguments)`, which does what belongs off the clock and returns the call to time,
-and `TRACEABLE = False` if tracemalloc cannot see its memory.
+`prepare(function, arguments)`, which does what belongs off the clock and returns the call to time.
 """

@@ -1,1 +1,1 @@
-"""Peers that may not be installed. Each runs in a worker, which contains its thread pool."""
+"""Peers that run only if the module they name in `REQUIRES` is installed, each in a worker."""

@@ -17,7 +17,7 @@ from bench.subject import Call
 
 LABEL = "JAX"
 ROLE = "library"
-TRACEABLE = False
+REQUIRES = "jax"
 
 LOG_2PI = math.log(2 * math.pi)
 Layout = Literal["class-major", "row-major"]

@@ -15,7 +15,7 @@ from bench.subject import Call
 
 LABEL = "PyTorch"
 ROLE = "library"
-TRACEABLE = False
+REQUIRES = "torch"
 
 LOG_2PI = math.log(2 * math.pi)
 Tensors = list[Tensor]

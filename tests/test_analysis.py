@@ -1,0 +1,154 @@
+"""Verdicts on timings whose truth is known. No clock runs here."""
+
+import numpy as np
+import pytest
+import runs
+
+from bench import plan, timing
+from bench.subject import Block, Broken
+from bench.suite import Suite
+from reports.analysis import history, roofline, speed, standing
+from reports.analysis.ratios import geometric_mean, speedup
+
+
+@pytest.mark.parametrize("noise", [0.01, 0.05, 0.3])
+def test_intervals_cover_the_truth_95_times_in_100(noise):
+    blocks = np.exp(np.random.default_rng(0).normal(0, noise, (2000, 2, 10)))
+    ratios = [speedup(3 * a, b) for a, b in blocks]
+    means = [geometric_mean(ratios[i : i + 4]) for i in range(0, 2000, 4)]
+    assert np.mean([r.low < 3 < r.high for r in ratios]) == pytest.approx(0.95, abs=0.015)
+    assert np.mean([r.low < 3 < r.high for r in means]) == pytest.approx(0.95, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("factor", "verdict"),
+    [
+        (1.1, "faster"),
+        (1.02, "no detectable difference"),
+        (1, "no detectable difference"),
+        (0.9, "slower"),
+    ],
+)
+def test_verdicts(factor, verdict):
+    mood = np.geomspace(1, 3, 10)
+    assert speedup(factor * mood, mood).verdict == verdict
+
+
+def test_winners_crossover_and_payback():
+    kernel = runs.run(noise=0.001).kernels[0]
+    small, middle, large = cases = standing.ranked(kernel)
+    assert speed.winners(small) == ["vectorized"]
+    assert set(speed.winners(large)) == {"numba", "jax"}
+    assert [(a.case, b.case) for a, b in speed.crossovers(cases, "numba", "vectorized")] == [
+        (small, middle)
+    ]
+    lost, _, won = speed.duels(cases, "numba", ["vectorized"])
+    assert won.ratio.value == pytest.approx(4, rel=0.01)
+    assert speed.calls_to_repay(kernel.first_calls[0], lost) is None
+    saved = 0.75 * speed.seconds(large, "vectorized")
+    assert speed.calls_to_repay(kernel.first_calls[0], won) == pytest.approx(3 / saved, rel=0.01)
+
+
+def test_memory_bounds_only_what_the_cache_cannot_hold():
+    run = runs.run()
+    _, cached, streamed = run.kernels[0].cases
+    assert roofline.point(run, cached, "numba").bound == "arithmetic"
+    point = roofline.point(run, streamed, "numba")
+    assert point.bound == "memory"
+    assert point.share == pytest.approx(1e7 / 8e9 / speed.seconds(streamed, "numba"))
+
+
+@pytest.mark.parametrize(
+    ("column", "hard", "is_ranked"),
+    [("numba", True, False), ("jax", True, True), ("jax", False, False)],
+)
+def test_only_a_peer_is_forgiven_and_only_a_hard_case(column, hard, is_ranked):
+    run = runs.run()
+    run.kernels[0].checks.append(runs.check(column, "disagrees", hard))
+    assert all((column in case.timings) == is_ranked for case in standing.ranked(run.kernels[0]))
+    assert standing.run_failed(run) != is_ranked
+
+
+def test_a_one_thread_row_that_used_more_is_not_ranked():
+    kernel = runs.run().kernels[0]
+    kernel.cases[0].timings["jax"].cpu_over_wall = 1.6
+    assert ["jax" in case.timings for case in standing.ranked(kernel)] == [False, True, True]
+
+
+class Scripted:
+    def __init__(self, seconds, log, fails_after=np.inf):
+        self.seconds, self.log, self.fails_after = seconds, log, fails_after
+
+    def block(self, calls, rounds, settle, clock):
+        self.log.append(self)
+        if self.log.count(self) > self.fails_after:
+            raise Broken("crashed")
+        return Block(self.seconds, 1, 1)
+
+
+def test_each_block_holds_every_rival_in_a_new_order():
+    log = []
+    subjects = [Scripted(seconds, log) for seconds in (1e-5, 1e-4, 1e-2, 1)]
+    timings = timing.interleave(dict(enumerate(map(timing.Rival, subjects))), 20, False)
+    orders = [tuple(log[-80:][start : start + 4]) for start in range(0, 80, 4)]
+    assert all(set(order) == set(subjects) for order in orders)
+    assert len(set(orders)) > 3
+    assert [t.calls_per_block for t in timings.values()] == [100, 10, 1, 1]
+
+
+def test_a_rival_that_crashes_leaves_the_others_their_timings():
+    rivals = {
+        name: timing.Rival(Scripted(1e-3, [], after)) for name, after in [("a", 99), ("b", 4)]
+    }
+    timings = timing.interleave(rivals, 8, False)
+    assert timings["a"].blocks == [1e-3] * 8
+    assert str(timings["b"]) == "crashed"
+
+
+def test_profiles():
+    kernels = [contest.kernel for contest in Suite().contests.values()]
+    for kernel in kernels:
+        settings = [(case.dtype, case.threads) for case in plan.plan([kernel], "default", 8)]
+        assert [s for s in settings if s != ("float64", 1)] == [("float32", 1), ("float64", 8)]
+        assert len(plan.plan([kernel], "full", 8)) == 4 * len(kernel.sizes)
+
+
+def test_drift_between_runs_is_no_regression():
+    old = runs.run()
+    flagged = [
+        history.compare(old, runs.run(seed, drift=1.4, noise=0.08)).failed for seed in range(1, 41)
+    ]
+    assert not any(flagged)
+
+
+@pytest.mark.parametrize("column", ["numba", "vectorized"])
+def test_a_slow_down_is_blamed_on_the_right_column(column):
+    comparison = history.compare(runs.run(), runs.run(1, {column: 1.3}, drift=0.7, noise=0.03))
+    assert [change.column.name for change in comparison.regressions] == [column]
+    assert comparison.regressions[0].ratio == pytest.approx(1.3, rel=0.04)
+
+
+def test_one_column_getting_faster_is_not_a_regression_of_the_others():
+    comparison = history.compare(runs.run(), runs.run(1, {"numba": 0.5}))
+    verdicts = {change.column.name: change.verdict for change in comparison.changes}
+    assert verdicts == {
+        "loops": "no detectable change",
+        "vectorized": "no detectable change",
+        "numba": "faster",
+    }
+
+
+def test_speed_is_not_judged_across_machines():
+    new = runs.run(1, {"numba": 2})
+    new.machine.cpu = "Another CPU"
+    comparison = history.compare(runs.run(), new)
+    assert comparison.machine_differences == ["cpu: Test CPU → Another CPU"]
+    assert not comparison.failed
+
+
+def test_only_a_new_disagreement_fails_a_comparison():
+    wrong = runs.run(1)
+    wrong.kernels[0].checks.append(runs.check("numba", "disagrees"))
+    assert history.compare(runs.run(), wrong).failed
+    assert not history.compare(wrong, wrong).failed
+    assert [column.name for _, column in history.compare(wrong, runs.run()).mended] == ["numba"]

@@ -1,0 +1,183 @@
+"""The machinery under the Numba form."""
+
+import itertools
+import multiprocessing
+import os
+import shutil
+import subprocess
+import sys
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import mpmath
+import numpy as np
+import pytest
+
+import impls
+from bench import nested
+from bench.suite import Suite
+from impls import numba
+from impls.numba import elementary, threads
+from impls.numba.compiler import entry
+from impls.numba.product import multiply, multiply_transposed
+from impls.numba.transpose import transpose
+from impls.numba.vector import lanes, load, store
+
+DTYPES = [np.float64, np.float32]
+ROOT = Path(impls.__file__).parent.parent
+
+
+@entry
+def all_functions(x, out):
+    for i in range(0, len(x), lanes(x)):
+        v = load(x, i)
+        store(out, 0, i, elementary.exp(v))
+        store(out, 1, i, elementary.tanh(v))
+        store(out, 2, i, elementary.sigmoid(v))
+        store(out, 3, i, elementary.log(v))
+        store(out, 4, i, elementary.sin(v))
+        store(out, 5, i, elementary.cos(v))
+
+
+def evaluate(name, x):
+    padded = np.resize(x, -(-len(x) // 16) * 16)
+    out = np.empty((6, len(padded)), x.dtype)
+    all_functions(padded, out)
+    return out[["exp", "tanh", "sigmoid", "log", "sin", "cos"].index(name), : len(x)]
+
+
+def spread(low, high):
+    rng = np.random.default_rng(0)
+    return np.concatenate([np.geomspace(low, high, 1500), rng.uniform(0, min(high, 4), 1500)])
+
+
+def both_signs(x):
+    return x * (-1) ** np.arange(len(x))
+
+
+def errors_in_eps(name, x, exact, relative):
+    with mpmath.workdps(40):
+        pairs = [
+            (mpmath.mpf(float(got)), exact(mpmath.mpf(float(at))))
+            for got, at in zip(evaluate(name, x), x, strict=True)
+        ]
+        errors = [abs(got - right) / (abs(right) if relative else 1) for got, right in pairs]
+    return float(max(errors)) / np.finfo(x.dtype).eps
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_elementary_error_bounds(dtype):
+    info = np.finfo(dtype)
+    deepest = -np.log(float(info.tiny)) - 1
+    angles = both_signs(spread(1e-9, elementary.LARGEST_ANGLE))
+    for name, x, exact, relative, bound in [
+        ("exp", -spread(1e-9, deepest), mpmath.exp, True, 2),
+        ("tanh", both_signs(spread(1e-30, 50)), mpmath.tanh, True, 3),
+        ("sigmoid", both_signs(spread(1e-9, deepest)), mpmath.sigmoid, True, 3),
+        ("log", spread(float(info.tiny), float(info.max) / 2), mpmath.log, True, 3),
+        ("sin", angles, mpmath.sin, False, 2),
+        ("cos", angles, mpmath.cos, False, 2),
+    ]:
+        assert errors_in_eps(name, x.astype(dtype), exact, relative) <= bound, name
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_elementary_special_values(dtype):
+    x = np.array([-np.inf, -1e30, 0, np.nan, 1e30, np.inf], dtype)
+    np.testing.assert_array_equal(evaluate("exp", x[:4]), [0, 0, 1, np.nan])
+    np.testing.assert_array_equal(evaluate("tanh", x), [-1, -1, 0, np.nan, 1, 1])
+    np.testing.assert_array_equal(evaluate("sigmoid", x), [0, 0, 0.5, np.nan, 1, 1])
+
+
+@entry
+def products(A, B, Bt, plain, added, dots, turned, skip_zeros):
+    M, N = len(A), len(Bt)
+    multiply(plain[:M, :N], A, B, False, skip_zeros)
+    multiply(added[:M, :N], A, B, True, skip_zeros)
+    multiply_transposed(dots[:M, :N], A, Bt)
+    transpose(turned, plain, M, N)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_products_and_transposes_are_exact_and_stay_inside_their_edges(dtype):
+    rng = np.random.default_rng(0)
+    widths = [*range(1, 70), 131, 800]
+    for M, K, N in itertools.product([1, 2, 3, 4, 7, 13], [1, 5, 16, 300], widths):
+        A = (rng.integers(-3, 4, (M, K)) * (rng.random((M, K)) < 0.3)).astype(dtype)
+        B = rng.integers(-3, 4, (K, N)).astype(dtype)
+        outputs = [np.full((M + 1, N + 17), 7, dtype) for _ in range(3)]
+        turned = np.full((N + 1, M + 17), 7, dtype)
+        products(A, B, B.T.copy(), *outputs, turned, (M + N) % 2 == 0)
+        for got, right in zip(
+            [*outputs, turned], [A @ B, A @ B + 7, A @ B, (A @ B).T], strict=True
+        ):
+            assert (got == np.pad(right, [(0, 1), (0, 17)], constant_values=7)).all(), (M, K, N)
+
+
+def large_gradient():
+    rng = np.random.default_rng(0)
+    X, y, W = rng.standard_normal((9000, 99)), rng.integers(5, size=9000), np.eye(5, 99)
+    return numba.softmax_gradient(X, y, W, W[:, 0])[0]
+
+
+def test_concurrent_callers_get_identical_results():
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(lambda _: large_gradient(), range(12)))
+    assert all(np.array_equal(result, results[0]) for result in results)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork here")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_threads_work_in_a_forked_child():
+    before = large_gradient()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        np.testing.assert_array_equal(pool.apply_async(large_gradient).get(60), before)
+
+
+def test_shares_cover_every_row_once(monkeypatch):
+    monkeypatch.setattr(threads.numba, "get_num_threads", lambda: 3)
+    shares = threads.in_shares(lambda rows: list(range(10)[rows]), 10, 10**12)
+    assert shares == [[0, 1, 2], [3, 4, 5], [6, 7, 8, 9]]
+
+
+@pytest.mark.parametrize("contest", Suite().contests.values(), ids=lambda c: c.kernel.name)
+def test_working_memory_does_not_grow_with_n(contest):
+    kernel, extra = contest.kernel, []
+    shape = min((s for s in kernel.sizes if s.held_out), key=lambda size: size.n).shape
+    for n in (200_000, 800_000):
+        arguments = kernel.inputs(np.random.default_rng(0), n, **shape)
+        getattr(numba, kernel.name)(*arguments)
+        tracemalloc.start()
+        result = getattr(numba, kernel.name)(*arguments)
+        extra.append(
+            tracemalloc.get_traced_memory()[1] - sum(a.nbytes for a in nested.arrays(result))
+        )
+        tracemalloc.stop()
+    assert extra[1] < extra[0] + 300_000  # half a byte for each further row
+
+
+def test_an_edit_to_a_building_block_reaches_cached_kernels(tmp_path):
+    shutil.copytree(
+        ROOT / "impls", tmp_path / "impls", ignore=shutil.ignore_patterns("__pycache__")
+    )
+
+    def cosine_of_zero():
+        code = "from impls import numba; print(numba.trig_features([0.0], 1)[0, 2])"
+        return float(subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path))
+
+    assert cosine_of_zero() == 1
+    file = tmp_path / "impls/numba/elementary.py"
+    file.write_text(file.read_text().replace("return sign * _series", "return 2 * sign * _series"))
+    assert cosine_of_zero() == 2
+
+
+def test_a_cpu_without_avx_or_fused_multiply_add(request):
+    cache = request.config.cache.mkdir("numba-generic")
+    environment = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(cache)}
+    tests = [__file__, str(Path(__file__).with_name("test_shapes.py"))]
+    selection = "elementary or products or many_blocks"
+    code = "from impls.numba.lanes import VECTOR_BYTES; assert VECTOR_BYTES == 16; import pytest, sys; sys.exit(pytest.main(sys.argv[1:]))"
+    command = [sys.executable, "-c", code, "-q", *tests, "-k", selection]
+    done = subprocess.run(command, env=environment, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr

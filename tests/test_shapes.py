@@ -1,0 +1,94 @@
+"""The fast forms agree with the loops on any shape, on one thread and on several."""
+
+import numba as numba_library
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bench import agreement, bare_njit, nested
+from bench.kernels import mlp_sgd, nb_log_likelihood
+from bench.suite import Suite
+from impls import loops, numba, vectorized
+from impls.contracts import body_of
+from impls.numba import threads
+
+KERNELS = {name: contest.kernel for name, contest in Suite().contests.items()}
+
+features, classes = st.integers(1, 300), st.integers(1, 13)
+batch = {"batch": st.integers(1, 130), "visits": st.none() | st.integers(1, 150)}
+network = {
+    "layers": st.lists(st.integers(1, 140), min_size=2, max_size=5).map(
+        lambda widths: "-".join(map(str, widths))
+    ),
+    "activation": st.sampled_from(["tanh", "logistic"]),
+    "data": st.sampled_from(["normal", "sparse"]),
+}
+SHAPES = {
+    "softmax_gradient": {"D": features, "C": classes},
+    "softmax_sgd": {"D": features, "C": classes, **batch},
+    "binary_gradient": {"D": features, "loss": st.sampled_from(["logistic", "perceptron"])},
+    "trig_features": {"k": st.integers(0, 70)},
+    "nb_log_likelihood": {"D": features, "C": classes},
+    "qda_log_likelihood": {"D": st.integers(1, 75), "C": classes},
+    "mlp_forward": network,
+    "mlp_gradient": network,
+    "mlp_sgd": network | batch,
+}
+
+
+def assert_agreement(name, dtype, n, shape):
+    def compiled_loops(*arguments):
+        return bare_njit.prepare(body_of("loops", name), arguments)()
+
+    arguments = KERNELS[name].inputs(np.random.default_rng(n), n, **shape)
+    expectation = agreement.expect(compiled_loops, KERNELS[name].tolerance, arguments, dtype)
+    for form in (vectorized, numba):
+        result = nested.transform(np.asarray, getattr(form, name)(*expectation.arguments))
+        assert agreement.compare(result, expectation)[1] is None, form.__name__
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+@pytest.mark.parametrize("name", KERNELS)
+@settings(max_examples=30, deadline=None, derandomize=True, database=None)
+@given(data=st.data(), n=st.integers(1, 300))
+def test_any_shape(name, dtype, data, n):
+    assert_agreement(name, dtype, n, data.draw(st.fixed_dictionaries(SHAPES[name])))
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+@pytest.mark.parametrize(
+    ("name", "shape"),
+    [
+        ("softmax_gradient", {"D": 530, "C": 3}),
+        ("softmax_sgd", {"D": 530, "C": 3, "batch": 700}),
+        ("binary_gradient", {"D": 530}),
+        ("trig_features", {"k": 90}),
+        ("nb_log_likelihood", {"D": 130, "C": 3}),
+        ("qda_log_likelihood", {"D": 130, "C": 2}),
+        ("mlp_forward", {"layers": "130-410-3"}),
+        ("mlp_gradient", {"layers": "130-410-3", "data": "sparse"}),
+        ("mlp_sgd", {"layers": "130-410-1", "batch": 700}),
+    ],
+)
+def test_many_blocks_on_five_threads(name, shape, dtype, monkeypatch):
+    monkeypatch.setattr(threads, "WORK_PER_THREAD", 1000)
+    monkeypatch.setattr(numba_library, "get_num_threads", lambda: 5)
+    assert_agreement(name, dtype, 1103, shape)
+
+
+@pytest.mark.parametrize("form", [vectorized, numba])
+def test_infinity_among_zeros_spoils_the_same_weights_as_in_the_loops(form):
+    X, *rest = mlp_sgd.inputs(np.random.default_rng(0), 8, 1, layers="67-17-1", data="sparse")
+    X[:, 5] = 0
+    X[rest[3][0], 5] = np.inf
+    ours, theirs = (nested.arrays(each.mlp_sgd(X, *rest)) for each in (form, loops))
+    assert [np.isnan(a).tolist() for a in ours] == [np.isnan(a).tolist() for a in theirs]
+
+
+@pytest.mark.parametrize("form", [vectorized, numba])
+def test_a_subnormal_variance(form):
+    X, means, variances = nb_log_likelihood.inputs(np.random.default_rng(0), 4, D=3, C=2)
+    X[:, 0], means[0, 0], variances[0, 0] = 0, 0, 1e-315
+    expected = loops.nb_log_likelihood(X, means, variances)
+    np.testing.assert_allclose(form.nb_log_likelihood(X, means, variances), expected, rtol=1e-13)
