@@ -108,7 +108,7 @@ def test_unlearnable_data_gets_no_ranking(tmp_path):
 
 def test_a_target_out_of_reach_is_reported_as_such(tmp_path):
     html, findings = shown(both(options_for(tmp_path, 0, target=1.0)))
-    assert all("no method took" in finding for finding in findings)
+    assert all("no method tried took" in finding for finding in findings)
     assert "not reached in" in html
     assert "sooner" not in html
 

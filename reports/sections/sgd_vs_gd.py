@@ -99,10 +99,10 @@ def advice(study: Comparison) -> str:
             choices.append(f"in {label} nothing reached the target")
             continue
         notes = [f"in {label} use {words.method(choice.size, study.task)} {words.setting(choice)}"]
-        for entry in standings.entries:
-            verdict = standings.versus(entry, choice)
-            if entry is not choice and verdict in ("tie", "unsettled"):
-                relation = "tied with" if verdict == "tie" else "unsettled against"
-                notes.append(f"{relation} {words.method(entry.size, study.task)}")
+        others = [entry for entry in standings.entries if entry is not choice]
+        for verdict, relation in (("tie", "tied with"), ("unsettled", "unsettled against")):
+            sizes = [entry.size for entry in others if standings.versus(entry, choice) == verdict]
+            if names := [words.method(size, study.task) for size in sizes]:
+                notes.append(f"{relation} {words.listing(names)}")
         choices.append(", ".join(notes))
     return f"{opening}: {'; '.join(choices)}."

@@ -134,7 +134,9 @@ def step_grid(methods: Sequence[Method]) -> Markup:
         if places:
             axes.plot(*np.array(places).T, linestyle="", label=kind)[0].set(**GRID_MARKS[kind])
     log_axis(axes.yaxis)
-    figure.legend(loc="outside lower center", ncols=4, columnspacing=0.8, handletextpad=0)
+    figure.legend(
+        loc="outside lower center", ncols=5, columnspacing=0.3, handletextpad=0, handlelength=1.3
+    )
     return figures.image(figure, "The outcome of every step tried at every batch size")
 
 

@@ -101,7 +101,7 @@ def no_result(study: Comparison) -> str | None:
         )
     if not any(Standings(study.methods, form).fastest for form in FORMS):
         return (
-            f"no method took {name} to {target.accuracy:.1%} within its budget (the pilot runs "
+            f"no method tried took {name} to {target.accuracy:.1%} within its budget (pilot runs "
             f"got to {target.ceiling:.1%})"
         )
     return None

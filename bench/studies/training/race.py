@@ -21,7 +21,7 @@ PILOT_EPOCHS = 4
 FIRST_FRESH_SEED = max(SEEDS) + 1
 LEAST_SEEDS = 3
 SEED_ALLOWANCE = 1 / 16  # of a run's budget, for all the seeds of a method in one form
-BUDGET_FACTOR = 100  # a run may cost this many times what mini-batches needed
+BUDGET_FACTOR = 100  # a run may cost this many times what mini-batches needed, or one GD update
 LEAST_BUDGET = 0.25
 USUAL_EPOCH = 0.02  # nominal seconds; larger data gets up to twice the budget
 
@@ -84,15 +84,17 @@ class Race:
         found = search(problem, size, self.goal.check, centre, budget, expected, deadline)
         self.patience -= perf_counter() - began
         reached = any(trial.outcome == "reached" for trial in found.trials)
-        if reached:
+        usable = reached or found.end != "cut"
+        if usable:
             self.winners[size] = found.best.rung, found.best.updates
         if reached and size == self.mini_batch:
             need = found.best.updates * problem.cost(size)
-            self.budget = min(self.most_budget, max(LEAST_BUDGET, BUDGET_FACTOR * need))
+            enough = max(LEAST_BUDGET, BUDGET_FACTOR * max(need, problem.cost(problem.rows)))
+            self.budget = min(self.most_budget, enough)
             budget = problem.updates_within(self.budget, size)
         return Method(
             batch_size=size,
-            step=step_at(found.best.rung) if reached or found.end != "cut" else None,
+            step=step_at(found.best.rung) if usable else None,
             search=found.end,
             update_budget=budget,
             trials=[trial.record() for trial in found.trials],
@@ -127,7 +129,7 @@ class Race:
         curve = seed < FIRST_FRESH_SEED + LEAST_SEEDS and (
             form == "numba" or size in self.main_sizes
         )
-        _, expected = self.winners.get(size, (0, budget))
+        _, expected = self.winners[size]
         method.attempts.append(
             attempt(
                 problem, size, method.step, seed, form, self.goal.check, budget, curve, expected
