@@ -149,7 +149,9 @@ def test_pauses_do_not_change_the_shuffled_epochs():
     [
         ([100] * 10, 0.9, None, 0.86),  # the gap
         ([950, 50], 0.99, None, 0.986),  # a tenth of the gain over guessing
-        ([10, 10, 10], 1.0, None, 28 / 30),  # whole rows
+        ([500, 500], 0.98, None, 0.96),  # twice the mistakes
+        ([500, 500], 0.998, None, 0.988),  # but at least one point
+        ([10, 10, 10], 1.0, None, 29 / 30),  # whole rows
         ([500, 500], 0.52, None, None),
         ([990, 10], 0.99, None, None),
         ([500, 500], 0.52, 0.7, 0.7),

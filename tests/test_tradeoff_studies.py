@@ -113,6 +113,13 @@ def test_a_target_out_of_reach_is_reported_as_such(tmp_path):
     assert "sooner" not in html
 
 
+def test_a_target_that_guessing_meets_gets_no_recommendation(learnt):
+    study = Comparison.model_validate(learnt["batch_size"])
+    study.target.accuracy = study.target.guess
+    assert "show no learning" in batch_section.answer(study)
+    assert batch_section.advice(study, None) == ["None: raise the target."]
+
+
 @pytest.mark.parametrize("target", [0, 92, float("nan")])
 def test_a_target_must_be_a_share(target):
     with pytest.raises(ValueError, match="target must be an accuracy"):

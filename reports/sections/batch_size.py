@@ -55,9 +55,8 @@ def fit_of(standings: Standings) -> CriticalBatch | None:
 def answer(study: Comparison) -> str:
     standings = Standings(study.methods, "numba")
     best, leaders = standings.fastest, standings.leaders
-    if best is None:
-        reason = words.no_result(study) or "in Numba, none reached the target on most seeds"
-        return f"Batch size: {reason}."
+    if (reason := words.no_result(study)) or best is None:
+        return f"Batch size: {reason or 'in Numba, none reached the target on most seeds'}."
     ends = {"batch 1": standings.entries[0], "GD": standings.entries[-1]}
     beaten = [
         f"{words.lead(best, rival)} sooner than {name}"

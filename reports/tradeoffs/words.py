@@ -99,6 +99,11 @@ def no_result(study: Comparison) -> str | None:
             f"against {target.guess:.1%} on {study.task.validation_rows:,} validation rows), so "
             "there is no target to race to"
         )
+    if target.accuracy <= target.guess:
+        return (
+            f"the target, {target.accuracy:.1%}, asks no more of {name} than guessing the "
+            f"commonest class ({target.guess:.1%}), so the times show no learning"
+        )
     if not any(Standings(study.methods, form).fastest for form in FORMS):
         return (
             f"no method tried took {name} to {target.accuracy:.1%} within its budget (pilot runs "
@@ -114,4 +119,6 @@ def sentence(phrase: str) -> str:
 def no_advice(study: Comparison) -> str:
     if study.target.accuracy is None:
         return "better features or more rows matter here, not the optimizer"
+    if study.target.accuracy <= study.target.guess:
+        return "raise the target"
     return "lower the target, or give it a larger budget with the full profile"

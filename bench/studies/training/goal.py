@@ -12,6 +12,7 @@ from impls.models import metrics
 from reports.results.tradeoffs import Outcome, Target
 
 GAP_SHARE = 0.1
+LEAST_GAP = 0.01
 LUCK = 0.01  # a ceiling that guessing would reach this often proves nothing
 
 
@@ -19,6 +20,7 @@ def choose_target(y: Array, ceiling: float, gap: float, wanted: float | None) ->
     """Unless one is wanted: a little below `ceiling`, in whole rows of the labels `y`."""
     rows = len(y)
     guess = float(np.bincount(y).max() / rows)
+    gap = min(gap, max(1 - ceiling, LEAST_GAP))  # on easy data, a wide gap would be no race
     accuracy = wanted
     if wanted is None and stats.binom.sf(round(ceiling * rows) - 1, rows, guess) < LUCK:
         share = ceiling - min(gap, GAP_SHARE * (ceiling - guess))
