@@ -4,17 +4,19 @@ from impls import Array
 from impls.numba.compiler import entry
 from impls.numba.vector import WIDE, lanes, load, load_wide, store, total
 
-FLOPS_PER_LANE = 2 * 2 * WIDE  # in one step of multiply_add
+FLOPS_PER_LANE = 2 * (WIDE + 2)  # in one step of multiply_add
 STREAMS = 4  # a core fetches several streams faster than one
 
 
 @entry
 def multiply_add(seeds: Array, steps: int) -> None:
-    """Two wide chains of dependent multiply-adds, enough to fill the pipelines."""
-    a, b = load_wide(seeds, 0), load_wide(seeds, WIDE * lanes(seeds))
+    """Independent chains of multiply-adds, enough to fill the pipelines."""
+    wide, L = load_wide(seeds, 0), lanes(seeds)
+    a, b = load(seeds, WIDE * L), load(seeds, (WIDE + 1) * L)
     for _ in range(steps):
-        a, b = a * 0.75 + 0.25, b * 0.75 + 0.25
-    store(seeds, 0, a * b)
+        wide, a, b = wide * 0.75 + 0.25, a * 0.75 + 0.25, b * 0.75 + 0.25
+    store(seeds, 0, wide)
+    store(seeds, WIDE * L, a * b)
 
 
 @entry

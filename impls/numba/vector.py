@@ -21,7 +21,9 @@ from impls.numba.compiler import Function, inlined
 from impls.numba.lanes import INT32, Lanes
 from impls.numba.memory import Memory, first_lanes, lane_count
 
-WIDE = 6  # registers in a wide vector: enough independent sums to hide an addition's latency
+# Registers in a wide vector: enough independent sums to hide an addition's latency. A power of
+# two, because LLVM breaks vectors of other lengths into scalars.
+WIDE = 8
 
 
 class Vector(types.Type):
