@@ -20,8 +20,9 @@ from bench.suite import Suite
 from impls import numba
 from impls.numba import elementary, threads
 from impls.numba.compiler import entry
-from impls.numba.product import multiply, multiply_transposed
-from impls.numba.transpose import transpose
+from impls.numba.lanes import VECTOR_BYTES
+from impls.numba.layout import aligned_copy, copy
+from impls.numba.product import ADD, NOTHING, SET, SKIP_ZEROS, multiply
 from impls.numba.vector import lanes, load, store
 
 DTYPES = [np.float64, np.float32]
@@ -91,28 +92,39 @@ def test_elementary_special_values(dtype):
 
 
 @entry
-def products(A, B, Bt, plain, added, dots, turned, skip_zeros):
-    M, N = len(A), len(Bt)
-    multiply(plain[:M, :N], A, B, False, skip_zeros)
-    multiply(added[:M, :N], A, B, True, skip_zeros)
-    multiply_transposed(dots[:M, :N], A, Bt)
-    transpose(turned, plain, M, N)
+def product_and_copy(first, matrices, how):
+    """A list keeps each matrix's layout."""
+    multiply(matrices[0], matrices[1], matrices[2], how, NOTHING)
+    copy(matrices[3], matrices[0])
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
-def test_products_and_transposes_are_exact_and_stay_inside_their_edges(dtype):
+@pytest.mark.parametrize("layouts", ["CCC", "CFC", "CCF", "FFF", "FFC", "FCF"])
+def test_products_and_copies_are_exact_and_stay_inside_their_edges(dtype, layouts):
     rng = np.random.default_rng(0)
-    widths = [*range(1, 70), 131, 800]
-    for M, K, N in itertools.product([1, 2, 3, 4, 7, 13], [1, 5, 16, 300], widths):
-        A = (rng.integers(-3, 4, (M, K)) * (rng.random((M, K)) < 0.3)).astype(dtype)
-        B = rng.integers(-3, 4, (K, N)).astype(dtype)
-        outputs = [np.full((M + 1, N + 17), 7, dtype) for _ in range(3)]
-        turned = np.full((N + 1, M + 17), 7, dtype)
-        products(A, B, B.T.copy(), *outputs, turned, (M + N) % 2 == 0)
-        for got, right in zip(
-            [*outputs, turned], [A @ B, A @ B + 7, A @ B, (A @ B).T], strict=True
-        ):
-            assert (got == np.pad(right, [(0, 1), (0, 17)], constant_values=7)).all(), (M, K, N)
+    widths = [*range(1, 36), 67, 131, 193, 385, 800]
+    for M, K, N in itertools.product([1, 2, 3, 4, 7, 13, 45], [1, 5, 16, 301], widths):
+        A = np.array(
+            rng.integers(-3, 4, (M, K)) * (rng.random((M, K)) < 0.2), dtype, order=layouts[1]
+        )
+        B = np.array(rng.integers(-3, 4, (K, N)), dtype, order=layouts[2])
+        how = rng.choice([SET, ADD]) + rng.choice([0, SKIP_ZEROS])
+        C, copied = (
+            np.full((M + 17, N + 17), 7, dtype, order) for order in (layouts[0], "CF"[N % 2])
+        )
+        product_and_copy(np.empty(1, dtype), [C[:M, :N], A, B, copied[:M, :N]], int(how))
+        right = np.full_like(C, 7)
+        right[:M, :N] = A @ B + 7 * (how & ADD)
+        assert (right == C).all(), (M, K, N, how)
+        assert (right == copied).all(), (M, K, N)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_an_aligned_copy_starts_every_row_on_a_vector(dtype):
+    array = np.arange(99 * 99, dtype=dtype).reshape(99, 99)
+    aligned = aligned_copy(array, pad_rows=True)
+    assert (aligned == array).all()
+    assert {row.ctypes.data % VECTOR_BYTES for row in aligned} == {0}
 
 
 def large_gradient():

@@ -75,7 +75,20 @@ def classes(name: str, array: Array, D: int) -> int:
 
 def indices(name: str, value: Any, limit: int, meaning: str) -> Array:
     """A vector of whole numbers in 0..limit-1, as int64."""
-    given = value if type(value) is np.ndarray and value.dtype is INT64 else numeric(name, value)
+    given = array = value
+    ready = type(value) is np.ndarray and value.dtype is INT64 and value.strides == (8,)
+    if not ready:
+        given = numeric(name, value)
+        array = _as_int64(name, given, limit, meaning)
+    if len(array):
+        # Read as unsigned, negative numbers are huge, so one pass finds both faults.
+        worst = array.view(UINT64).argmax() if len(array) > 1 else 0
+        if not 0 <= array.item(worst) < limit:
+            raise _bad_index(name, given, int(worst), limit, meaning)
+    return array
+
+
+def _as_int64(name: str, given: Array, limit: int, meaning: str) -> Array:
     if given.ndim != 1:
         raise ValueError(f"{name} must be a vector of {meaning}, not of shape {given.shape}")
     if given.dtype.kind == "f":
@@ -83,13 +96,7 @@ def indices(name: str, value: Any, limit: int, meaning: str) -> Array:
         valid = (given >= 0) & (given < np.float64(limit)) & (given == np.floor(given))
         if not valid.all():
             raise _bad_index(name, given, int(valid.argmin()), limit, meaning)
-    array = np.ascontiguousarray(given, INT64)
-    if len(array):
-        unsigned = array.view(UINT64)  # negative numbers become huge: one pass finds both faults
-        worst = int(unsigned.argmax())
-        if unsigned.item(worst) >= limit:
-            raise _bad_index(name, given, worst, limit, meaning)
-    return array
+    return np.ascontiguousarray(given, INT64)
 
 
 def _bad_index(name: str, array: Array, at: int, limit: int, meaning: str) -> ValueError:
@@ -119,7 +126,7 @@ def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> i
 
 
 def real_number(name: str, value: Any) -> float:
-    if isinstance(value, float | np.floating):
+    if isinstance(value, float):
         return float(value)
     array = numeric(name, value)
     if array.ndim:

@@ -1,5 +1,6 @@
 """Gaussian class densities: naive Bayes and quadratic discriminant analysis."""
 
+import contextlib
 import functools
 import math
 
@@ -55,18 +56,20 @@ def qda_log_likelihood(X: ArrayLike, means: ArrayLike, covariances: ArrayLike) -
     if not finite.item(finite.argmin()):
         raise ValueError(f"covariances[{finite.argmin() // D**2}] must be finite")
     if covariances.tobytes() != covariances.mT.tobytes():
-        _require_nearly_symmetric(covariances)
+        covariances = _symmetrized(covariances)
     _require_full_rank(covariances)
     return X, means, covariances
 
 
 @np.errstate(all="ignore")
-def _require_nearly_symmetric(covariances: Array) -> None:
+def _symmetrized(covariances: Array) -> Array:
+    """Evens out rounding, so that it does not matter which triangle a form reads."""
     spread = np.sqrt(np.abs(covariances.diagonal(axis1=1, axis2=2)))
     slack = math.sqrt(np.finfo(covariances.dtype).eps) * spread[:, :, None] * spread[:, None, :]
     lopsided = (np.abs(covariances - covariances.mT) > slack).any(axis=(1, 2))
     if lopsided.any():
         raise ValueError(f"covariances[{lopsided.argmax()}] must be symmetric")
+    return np.ascontiguousarray(covariances / 2 + covariances.mT / 2)
 
 
 @np.errstate(all="ignore")
@@ -78,6 +81,10 @@ def _require_full_rank(covariances: Array) -> None:
     """
     factorize = lapack.spotrf if covariances.itemsize == 4 else lapack.dpotrf
     shrunk = (covariances * _diagonal_shrinkage(covariances.shape[1], covariances.dtype)).mT
+    if len(shrunk) > 2 * shrunk.shape[1]:  # many small matrices: one call, unless one is at fault
+        with contextlib.suppress(np.linalg.LinAlgError):
+            np.linalg.cholesky(shrunk)
+            return
     for c in range(len(shrunk)):
         if factorize(shrunk[c], True, False, True)[1]:  # lower, not cleaned, in place
             raise ValueError(

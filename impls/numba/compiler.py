@@ -10,7 +10,6 @@ import numba
 from numba import types
 from numba.core import caching, registry
 
-from impls import Array
 from impls.numba.layer_list import LayerList
 
 Function = Callable[..., Any]
@@ -41,26 +40,27 @@ class StampedCache(caching.FunctionCache):
 def entry(function: Function) -> Function:
     """Compile a function that Python calls, for the dtype of its first argument.
 
-    The types of the first call serve all later ones, so arrays must be C-contiguous. That skips
+    The types of the first call serve all later ones, so arrays must be C-contiguous, except in
+    lists. That skips
     Numba's dispatch, which is slow on lists and compiles again for read-only arrays.
     """
     compiled: dict[Any, Any] = {}
 
     @functools.wraps(function)
-    def call(first: Array, *rest: Any) -> Any:
-        if first.dtype not in compiled:
+    def call(*arguments: Any) -> Any:
+        dtype = arguments[0].dtype
+        if dtype not in compiled:
             dispatcher = numba.jit(nogil=True, **OPTIONS)(function)
-            dispatcher._cache = StampedCache(function, first.dtype.name, SOURCE_STAMP)
-            signature = tuple(map(_numba_type, (first, *rest)))
-            compiled[first.dtype] = dispatcher.compile(signature), dispatcher
-        return compiled[first.dtype][0](first, *rest)
+            dispatcher._cache = StampedCache(function, dtype.name, SOURCE_STAMP)
+            compiled[dtype] = dispatcher.compile(tuple(map(_numba_type, arguments))), dispatcher
+        return compiled[dtype][0](*arguments)
 
     return call
 
 
 def _numba_type(value: Any) -> types.Type:
     if isinstance(value, list):
-        return LayerList(_numba_type(value[0]))
+        return LayerList(_numba_type(value[0]).copy(layout="A"))
     if getattr(value, "ndim", 0):
         return types.Array(numba.from_dtype(value.dtype), value.ndim, "C")
     return numba.typeof(value)

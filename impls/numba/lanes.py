@@ -117,6 +117,21 @@ class Lanes:
         return (self.pick(range(half)) + self.pick(range(half, 2 * half))).fold(count)
 
 
+def four_totals(vectors: list[Lanes]) -> Lanes:
+    """The sums of four vectors' lanes, as one vector of four."""
+    if len(vectors[0]) < 4:
+        vectors = [vector.pick(range(4), vector.like(0)) for vector in vectors]
+    a, b, c, d = vectors
+    return _pair_sums(_pair_sums(a, b, 1), _pair_sums(c, d, 1), 2).fold(4)
+
+
+def _pair_sums(a: Lanes, b: Lanes, run: int) -> Lanes:
+    """Add neighbouring runs of lanes, and interleave the sums of `a` with those of `b`."""
+    L = len(a)
+    first = [lane - lane % (2 * run) + lane % run + L * (lane // run % 2) for lane in range(L)]
+    return a.pick(first, b) + a.pick([lane + run for lane in first], b)
+
+
 def mangled(vector: ir.VectorType) -> str:
     return f"v{vector.count}{vector.element.intrinsic_name}"
 

@@ -8,6 +8,7 @@ from numba.core import cgutils
 
 from impls.numba.lanes import INT32, VECTOR_BYTES, Lanes, call_llvm, mangled
 
+CACHE_LINE = 64  # bytes
 BYTE_POINTER = ir.IntType(8).as_pointer()
 
 Index: TypeAlias = ir.Value | int
@@ -35,7 +36,8 @@ class Memory:
 
     def __init__(self, context: Any, builder: ir.IRBuilder, kind: types.Array, value: Any) -> None:
         array = context.make_array(kind)(context, builder, value)
-        self.builder = builder
+        self.context, self.builder, self.kind = context, builder, kind
+        self.itemsize = kind.dtype.bitwidth // 8
         self.data = builder.bitcast(array.data, BYTE_POINTER)
         self.shape = cgutils.unpack_tuple(builder, array.shape)
         self.strides = cgutils.unpack_tuple(builder, array.strides)
@@ -80,3 +82,11 @@ class Memory:
         read, keep_in_l2, data = INT32(0), INT32(2), INT32(1)
         operands = [self.builder.bitcast(pointer, BYTE_POINTER), read, keep_in_l2, data]
         call_llvm(self.builder, "llvm.prefetch.p0", ir.VoidType(), operands)
+
+
+def plus(near: Memory, index: ir.Value, offset: int) -> ir.Value:
+    return near.builder.add(index, as_index(offset))
+
+
+def least(near: Memory, a: ir.Value, b: ir.Value) -> ir.Value:
+    return near.builder.select(near.builder.icmp_signed("<", a, b), a, b)

@@ -3,31 +3,35 @@ import numpy as np
 from impls import Array, Layers
 from impls.numba import descent
 from impls.numba.compiler import block, entry, inlined
-from impls.numba.descent import room_for_rows, take_rows
-from impls.numba.elementary import sigmoid, tanh
-from impls.numba.probability import binary_errors, softmax_errors
-from impls.numba.product import multiply, multiply_transposed
+from impls.numba.descent import IN_ORDER, room_for_rows, take_rows
+from impls.numba.layout import aligned_copy, copy, fill_rows, matrix_in, padded, scratch
+from impls.numba.probability import (
+    apply_sigmoid,
+    apply_tanh,
+    binary_errors,
+    multiply_by_slope,
+    softmax_errors,
+)
+from impls.numba.product import ADD, NOTHING, SET, SKIP_ZEROS, multiply
 from impls.numba.sparsity import all_finite, mostly_zero
-from impls.numba.threads import ELEMENTARY, in_shares
-from impls.numba.transpose import transpose
-from impls.numba.vector import lanes, load, load_part, scratch, store
+from impls.numba.threads import ELEMENTARY, fill_in_shares
+from impls.numba.vector import lanes
 
-ROWS = 96  # in a block
+ROWS = 192  # in a block
 
 
 def mlp_forward(X: Array, weights: Layers, biases: Layers, activation: str) -> Array:
     logits = np.empty((len(X), len(biases[-1])), X.dtype)
-    network = weights, biases, len(weights), activation == "tanh"
-    in_shares(lambda rows: _fill(X[rows], *network, logits[rows]), len(X), len(X) * _work(weights))
+    model = _for_rows(weights, len(X)), biases, len(weights), activation == "tanh", IN_ORDER
+    fill_in_shares(_fill_logits, X, model, logits, _work(weights))
     return logits
 
 
 def mlp_gradient(
     X: Array, y: Array, weights: Layers, biases: Layers, activation: str
 ) -> tuple[Layers, Layers]:
-    add = _network_at(weights, biases, activation)
-    gradient = descent.gradient(add, X, y, weights + biases, ROWS, 2 * _work(weights))
-    return gradient[: len(weights)], gradient[len(weights) :]
+    model = _for_rows(weights, len(X)), biases, len(weights), activation == "tanh"
+    return descent.gradient(_add_gradient, X, y, model, ROWS, 2 * _work(weights))
 
 
 def mlp_sgd(
@@ -40,17 +44,14 @@ def mlp_sgd(
     step: float,
     activation: str,
 ) -> tuple[Layers, Layers]:
-    weights, biases = [W.copy() for W in weights], [b.copy() for b in biases]
-    add = _network_at(weights, biases, activation)
-    descent.sweep(add, X, y, weights + biases, ROWS, 2 * _work(weights), order, batch_size, step)
-    return weights, biases
+    weights = [aligned_copy(W, len(order) > ROWS) for W in weights]
+    model = weights, [b.copy() for b in biases], len(weights), activation == "tanh"
+    descent.sweep(_add_gradient, X, y, model, ROWS, 2 * _work(weights), order, batch_size, step)
+    return list(map(np.ascontiguousarray, weights)), model[1]
 
 
-def _network_at(weights: Layers, biases: Layers, activation: str) -> descent.Add:
-    depth, is_tanh = len(weights), activation == "tanh"
-    return lambda X, y, order, size, scale, into: _add_gradient(
-        X, y, order, size, scale, weights, biases, depth, is_tanh, into[:depth], into[depth:]
-    )
+def _for_rows(weights: Layers, N: int) -> Layers:
+    return [aligned_copy(W, pad_rows=True) for W in weights] if N > 4 * ROWS else weights
 
 
 def _work(weights: Layers) -> int:
@@ -62,17 +63,24 @@ def _work(weights: Layers) -> int:
 
 
 @entry
-def _fill(
-    X: Array, weights: Layers, biases: Layers, depth: int, is_tanh: bool, logits: Array
+def _fill_logits(
+    X: Array,
+    weights: Layers,
+    biases: Layers,
+    depth: int,
+    is_tanh: bool,
+    order: Array,
+    logits: Array,
 ) -> None:
-    values, sparse = _room_for_values(X, len(X), ROWS, biases, depth), _sparse(X, len(X), weights)
+    size = min(ROWS, len(X))
+    sparse, column_major = _plan(X, size, weights)
+    first = SKIP_ZEROS if sparse and len(X) >= 4 and all_finite(weights[0]) else 0
+    room, values = room_for_rows(X, order, size, column_major), _room(X, size, biases, depth)
     for start in range(0, len(X), ROWS):
-        rows = X[start : start + ROWS]
-        _forward(rows, weights, biases, is_tanh, sparse, values)
-        last, b = values[depth - 1], biases[depth - 1]
-        for k in range(len(b)):
-            for n in range(len(rows)):
-                logits[start + n, k] = last[n, k] + b[k]
+        rows = take_rows(X, order, order, start, size, room, column_major)[0]
+        _forward(rows, weights, biases, is_tanh, first, column_major, values)
+        last = matrix_in(values, depth - 1, len(rows), logits.shape[1], column_major)
+        copy(logits[start:], last)
 
 
 @entry
@@ -82,6 +90,7 @@ def _add_gradient(
     order: Array,
     size: int,
     scale: float,
+    fresh: bool,
     weights: Layers,
     biases: Layers,
     depth: int,
@@ -89,75 +98,76 @@ def _add_gradient(
     dweights: Layers,
     dbiases: Layers,
 ) -> None:
-    N, last_bias = len(order) or len(X), biases[depth - 1]
-    room, sparse = room_for_rows(X, order, size), _sparse(X, N, weights)
-    values = _room_for_values(X, N, size, biases, depth)
-    errors = _room_for_values(X, N, size, biases, depth)
-    logits, ones = scratch(len(last_bias), min(size, N), X), np.ones((1, min(size, N)), X.dtype)
+    N, C = len(order) or len(X), len(biases[depth - 1])
+    size = min(size, N)
+    sparse, column_major = _plan(X, size, weights)
+    first = SKIP_ZEROS if sparse and N >= 4 and all_finite(weights[0]) else 0
+    room = room_for_rows(X, order, size, column_major)
+    values, errors = _room(X, size, biases, depth), _room(X, size, biases, depth)
+    ones = np.ones((1, size), X.dtype)
     for start in range(0, N, size):
-        rows, labels = take_rows(X, y, order, start, size, room)
-        count = len(rows)
-        _forward(rows, weights, biases, is_tanh, sparse, values)
-        transpose(logits, values[depth - 1], count, len(logits))
-        if len(logits) == 1:
-            binary_errors(logits, np.float64(last_bias[0]), labels, scale, True)
+        rows, labels = take_rows(X, y, order, start, size, room, column_major)
+        count, how = len(rows), SET if fresh and start == 0 else ADD
+        _forward(rows, weights, biases, is_tanh, first, column_major, values)
+        above = logits = matrix_in(values, depth - 1, count, C, column_major)
+        if not column_major:
+            logits = matrix_in(errors, depth - 1, count, C, True)
+            copy(logits, above)
+        if C == 1:
+            binary_errors(logits.T, labels, scale, True)
         else:
-            softmax_errors(logits, last_bias, labels, scale)
-        transpose(errors[depth - 1], logits, len(logits), count)
-        for i in range(depth - 1, -1, -1):
-            W = weights[i]
-            above = errors[i, :count, : W.shape[1]]
-            multiply(dbiases[i][None], ones[:, :count], above, True, False)
-            if i > 0:  # before dweights, which in a sweep is W itself
-                inputs = values[i - 1, :count, : len(W)]
-                multiply_transposed(errors[i - 1], above, W)
-                _multiply_by_slope(errors[i - 1], inputs, is_tanh)
-                multiply(dweights[i], inputs.T, above, True, False)
-            else:
-                # In a sweep, what is not finite here spreads to the weights, and stays.
-                sparse = sparse and all_finite(above) and (len(order) == 0 or all_finite(rows))
-                multiply(dweights[0], rows.T, above, True, sparse)
+            softmax_errors(logits.T, labels, scale)
+        if not column_major:
+            copy(above, logits)
+        for i in range(depth - 1, 0, -1):
+            inputs = matrix_in(values, i - 1, count, len(weights[i]), column_major)
+            below = matrix_in(errors, i - 1, count, len(weights[i]), column_major)
+            multiply(
+                below, above, weights[i].T, SET, NOTHING
+            )  # first: in a sweep, dweights is weights
+            multiply_by_slope(below, inputs, is_tanh)
+            multiply(dweights[i], inputs.T, above, how, NOTHING)
+            multiply(dbiases[i][None], ones[:, :count], above, how, NOTHING)
+            above = below
+        # In a sweep, what is not finite here spreads to the weights, and stays.
+        if sparse and not (all_finite(above) and (fresh or all_finite(rows))):
+            sparse, first = False, 0
+        multiply(dweights[0], rows.T, above, how + SKIP_ZEROS * sparse, NOTHING)
+        multiply(dbiases[0][None], ones[:, :count], above, how, NOTHING)
 
 
 @block
 def _forward(
-    rows: Array, weights: Layers, biases: Layers, is_tanh: bool, sparse: bool, values: Array
+    rows: Array,
+    weights: Layers,
+    biases: Layers,
+    is_tanh: bool,
+    first: int,
+    column_major: bool,
+    values: Array,
 ) -> None:
-    """values[i] becomes the output of layer i; the last one lacks its bias."""
-    inputs = rows
-    for i in range(len(values)):
-        b = biases[i]
-        outputs = values[i, : len(rows), : len(b)]
-        multiply(outputs, inputs, weights[i], False, sparse and i == 0)
-        if i < len(values) - 1:
-            for k in range(0, len(b), lanes(b)):
-                bias = load_part(b, k)
-                for n in range(len(rows)):
-                    score = load(outputs, n, k) + bias
-                    store(outputs, n, k, tanh(score) if is_tanh else sigmoid(score))
+    """Slot i of `values` becomes the output of layer i."""
+    inputs, last = rows, len(values) - 1
+    for i in range(last + 1):
+        outputs = matrix_in(values, i, len(rows), len(biases[i]), column_major)
+        fill_rows(outputs, biases[i])
+        multiply(outputs, inputs, weights[i], ADD + (first if i == 0 else 0), NOTHING)
+        if i < last:
+            apply_tanh(outputs) if is_tanh else apply_sigmoid(outputs)
         inputs = outputs
 
 
-@block
-def _multiply_by_slope(errors: Array, values: Array, is_tanh: bool) -> None:
-    for n in range(len(values)):
-        for k in range(0, values.shape[1], lanes(values)):
-            value = load(values, n, k)
-            slope = 1 - value * value if is_tanh else value * (1 - value)
-            store(errors, n, k, load(errors, n, k) * slope)
-
-
 @inlined
-def _room_for_values(X: Array, N: int, size: int, biases: Layers, depth: int) -> Array:
-    widest = 0
-    for i in range(depth):
-        widest = max(widest, len(biases[i]))
-    flat = scratch(depth * min(size, N), widest, X)
-    return flat.reshape(depth, min(size, N), flat.shape[1])
-
-
-@inlined
-def _sparse(X: Array, N: int, weights: Layers) -> bool:
-    """Whether skipping zeros repays looking for them."""
+def _plan(X: Array, size: int, weights: Layers) -> tuple[bool, bool]:
+    """Whether to skip the data's zeros, and else whether blocks are long enough to fill lanes."""
     D, width = weights[0].shape
-    return N >= 4 and D >= 64 and width >= 16 and mostly_zero(X) and all_finite(weights[0])
+    sparse = size > 0 and D >= 64 and width >= 16 and mostly_zero(X)
+    return sparse, not sparse and size >= 2 * lanes(X)
+
+
+@inlined
+def _room(X: Array, size: int, biases: Layers, slots: int) -> Array:
+    widest = 0
+    for i in range(slots):
+        widest = max(widest, len(biases[i]))
+    return scratch(slots, padded(size, X) * padded(widest, X), X)

@@ -1,50 +1,85 @@
-"""From class-major scores to errors, in place, with one sample in each lane."""
+"""Activations and output errors, in place on padded scratch."""
+
+from collections.abc import Callable
 
 from impls import Array
-from impls.numba.compiler import block
-from impls.numba.elementary import exp, sigmoid
+from impls.numba.compiler import Function, block, inlined
+from impls.numba.elementary import exp, sigmoid, tanh
 from impls.numba.lanes import Lanes
-from impls.numba.vector import elementwise, lanes, load, load_labels, maximum, store
+from impls.numba.vector import elementwise, lanes, load, load_four, load_labels, maximum, store
+
+
+@inlined
+def extent(matrix: Array) -> int:
+    """How many elements a matrix spans. Running through its padding spares a loop per row."""
+    (rows, columns), (row_stride, column_stride) = matrix.shape, matrix.strides
+    return ((rows - 1) * row_stride + (columns - 1) * column_stride) // matrix.itemsize + 1
+
+
+def _in_place(function: Callable) -> Function:
+    @block
+    def apply(matrix: Array) -> None:
+        L, length = lanes(matrix), extent(matrix)
+        fours = length - length % (4 * L)
+        for i in range(0, fours, 4 * L):
+            store(matrix, 0, i, function(load_four(matrix, 0, i)))
+        for i in range(fours, length, L):
+            store(matrix, 0, i, function(load(matrix, 0, i)))
+
+    return apply
+
+
+apply_exp, apply_sigmoid, apply_tanh = map(_in_place, (exp, sigmoid, tanh))
 
 
 @block
-def softmax_errors(logits: Array, b: Array, labels: Array, scale: float) -> None:
-    """scale · (softmax − onehot) of (C, N) scratch logits plus b."""
+def multiply_by_slope(errors: Array, values: Array, is_tanh: bool) -> None:
+    """Both are laid out alike."""
+    for i in range(0, extent(values), lanes(values)):
+        value = load(values, 0, i)
+        slope = 1 - value * value if is_tanh else value * (1 - value)
+        store(errors, 0, i, load(errors, 0, i) * slope)
+
+
+@block
+def softmax_errors(logits: Array, labels: Array, scale: float) -> None:
+    """scale · (softmax − onehot) of (C, N) logits, with one sample in each lane."""
     C, L = len(logits), lanes(logits)
     for n in range(0, len(labels), L):
-        largest = load(logits, 0, n) + b[0]
+        largest = load(logits, 0, n)
         for c in range(1, C):
-            largest = maximum(largest, load(logits, c, n) + b[c])
+            largest = maximum(largest, load(logits, c, n))
         for c in range(C):
-            store(logits, c, n, load(logits, c, n) + b[c] - largest)
-    for c in range(C):  # a pass of its own, so that neighbouring exps overlap
-        for n in range(0, len(labels), L):
-            store(logits, c, n, exp(load(logits, c, n)))
+            store(logits, c, n, load(logits, c, n) - largest)
+    apply_exp(logits)
     for n in range(0, len(labels), L):
         total = load(logits, 0, n)
         for c in range(1, C):
             total += load(logits, c, n)
         share, label = scale / total, load_labels(labels, n, total)
         for c in range(C):
-            store(logits, c, n, load(logits, c, n) * share - _onehot(label, c, scale))
+            store(logits, c, n, load(logits, c, n) * share - _if_zero(label, scale))
+            label -= 1.0
 
 
 @block
-def binary_errors(scores: Array, b: float, labels: Array, scale: float, logistic: bool) -> None:
-    """scale times the slope of the loss, at (1, N) scratch scores plus b."""
+def binary_errors(scores: Array, labels: Array, scale: float, logistic: bool) -> None:
+    """scale times the slope of the loss, at (1, N) scores."""
+    if logistic:
+        apply_sigmoid(scores)
     for n in range(0, len(labels), lanes(scores)):
-        score = load(scores, 0, n) + b
-        against = 1 - 2 * load_labels(labels, n, score)  # −sign
-        slope = sigmoid(against * score) if logistic else _step(against * score)
-        store(scores, 0, n, against * scale * slope)
+        value = load(scores, 0, n)
+        label = load_labels(labels, n, value)
+        predicted = value if logistic else _step(value, 1 - label)  # a tie predicts wrongly
+        store(scores, 0, n, (predicted - label) * scale)
 
 
 @elementwise
-def _onehot(label: Lanes, c: Lanes, value: Lanes) -> Lanes:
-    return value.where(abs(label - c) < 0.5, 0)
+def _if_zero(x: Lanes, value: Lanes) -> Lanes:
+    return value.where(abs(x) < 0.5, 0)
 
 
 @elementwise
-def _step(x: Lanes) -> Lanes:
-    """1 from 0 upward and 0 below; NaN stays NaN."""
-    return x.like(0).where(x < 0, x.like(1).where(x > -1, x))
+def _step(x: Lanes, at_zero: Lanes) -> Lanes:
+    """0 below zero and 1 above; NaN stays NaN."""
+    return x.like(0).where(x < 0, x.like(1).where(x > 0, at_zero + x))

@@ -13,19 +13,25 @@ from typing import TypeVar
 
 import numba
 
+from impls import Array
+
 Result = TypeVar("Result")
 
 # Work is counted in bytes of operands multiplied. This much takes about as long as two wake-ups.
 WORK_PER_THREAD = 24_000_000
 ELEMENTARY = 24  # the multiplications that an exp or a tanh is worth
 
-ALL = slice(None)
+
+def fill_in_shares(fill: Callable, X: Array, model: tuple, result: Array, work: int) -> None:
+    """`fill(X, *model, result)`, on matching slices of both. `work` is per row."""
+    if len(X) * work < 2 * WORK_PER_THREAD:
+        fill(X, *model, result)
+    else:
+        in_shares(lambda rows: fill(X[rows], *model, result[rows]), len(X), len(X) * work)
 
 
 def in_shares(task: Callable[[slice], Result], rows: int, work: int) -> list[Result]:
     """Run `task` on slices that cover `rows`. The slices depend only on the thread count."""
-    if work < 2 * WORK_PER_THREAD:
-        return [task(ALL)]
     count = min(numba.get_num_threads(), work // WORK_PER_THREAD, rows)
     edges = [rows * share // count for share in range(count + 1)]
     mine, *others = itertools.starmap(slice, itertools.pairwise(edges))

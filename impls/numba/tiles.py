@@ -1,26 +1,29 @@
-"""The innermost loops of the matrix products: a tile of the result is summed in registers.
+"""The innermost loops of the matrix product: a tile of the result is summed in registers.
 
-One loop is emitted for each tile shape, so that the edges of a matrix are vectorized too.
+One loop is emitted for each tile shape, so that the edges of a matrix are vectorized too. Each
+turn of a loop also prefetches, `pace` bytes further on from the address `fetch`.
 """
 
+import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from llvmlite import ir
 from numba.core import cgutils
 
-from impls.numba.lanes import Lanes
-from impls.numba.memory import Memory, as_index, first_lanes
+from impls.numba.lanes import Lanes, four_totals
+from impls.numba.memory import BYTE_POINTER, CACHE_LINE, Memory, as_index, first_lanes, least, plus
 from impls.numba.vector import nothing, primitive
 
-# Twelve sums and their operands fill sixteen registers. Indexed by a tile's rows.
-MOST_VECTORS = (0, 8, 6, 0, 3)
-# Indexed by a dot tile's columns.
-MOST_DOT_ROWS = (0, 6, 0, 0, 3)
+# Twelve sums and their operands fill sixteen registers.
+MOST_VECTORS = (0, 8, 5, 0, 3)  # of an outer tile, by its rows
+MOST_ROWS = (0, 6, 0, 0, 3)  # of a dot tile, by its columns
+
+Operand = Callable[[int], Lanes]
 
 
 @primitive(nothing)
-def product_tile(
+def outer_tile(
     C: Memory,
     A: Memory,
     B: Memory,
@@ -31,111 +34,131 @@ def product_tile(
     terms: ir.Value,
     count: ir.Value,
     accumulate: ir.Value,
+    fetch: ir.Value,
+    pace: ir.Value,
 ) -> None:
-    """C[i:i+rows, j:j+vectors·lanes] (+)= Σ A[i:, k] B[k, j:] over k in terms[:count]."""
+    """C[i : i + rows, j : j + vectors · lanes] (+)= Σ A[i:, k] B[k, j:] over k in terms[:count]."""
     builder, L = C.builder, C.lanes
-    in_last = builder.sub(builder.sub(C.shape[1], j), builder.mul(vectors, as_index(L)))
-    ragged = builder.zext(builder.icmp_signed("<", in_last, as_index(0)), cgutils.intp_t)
-    shapes = [
-        (height, width, masked)
-        for height, most in enumerate(MOST_VECTORS)
-        for width, masked in itertools.product(range(1, most + 1), (0, 1))
-    ]
-    for height, width, masked in _cases(builder, (rows, vectors, ragged), shapes):
-        last = first_lanes(builder, builder.add(in_last, as_index(L)), L) if masked else None
-        masks = [None] * (width - 1) + [last]
+    left = builder.sub(C.shape[1], j)
+
+    def emit(height: int, width: int) -> None:
+        # At the edge, the last vector moves back to overlap its neighbour; a lone one is masked.
+        mask = first_lanes(builder, left, L) if width == 1 else None
+        starts = [as_index(v * L) for v in range(width)]
+        if width > 1:
+            starts[-1] = least(C, starts[-1], builder.sub(left, as_index(L)))
         sums = _Sums(C, height, width)
         with cgutils.for_range(builder, count) as loop:
-            k = builder.load(builder.gep(terms, [loop.index]))
-            right = [B.load(B.after(B.along(k, j), v * L), L, masks[v]) for v in range(width)]
-            for r in range(height):
-                left = Lanes.splat(builder, builder.load(A.address(_plus(C, i, r), k)), L)
-                for v in range(width):
-                    sums.add(r, v, left * right[v])
-        places = {
-            (r, v): C.after(C.along(_plus(C, i, r), j), v * L)
-            for r, v in itertools.product(range(height), range(width))
-        }
-        with builder.if_then(accumulate):
-            for (r, v), place in places.items():
-                sums.add(r, v, C.load(place, L, masks[v]))
-        for (r, v), place in places.items():
-            C.store(place, sums.get(r, v), masks[v])
+            k = builder.sext(builder.load(builder.gep(terms, [loop.index])), cgutils.intp_t)
+            row = B.along(k, j)
+            sums.add_products(
+                lambda r: Lanes.splat(builder, builder.load(A.address(plus(C, i, r), k)), L),
+                lambda v: B.load(B.after(row, starts[v]), L, mask),
+            )
+            _prefetch(C, fetch, pace, loop.index, lines=1 + width // 5)
+        places = {(r, v): C.after(C.along(plus(C, i, r), j), starts[v]) for r, v in sums.slots}
+        sums.store(C, places, accumulate, lambda place: sums.get(*place), mask)
+
+    shapes = [(height, w + 1) for height, most in enumerate(MOST_VECTORS) for w in range(most)]
+    for shape in _cases(builder, rows, vectors, shapes):
+        emit(*shape)
 
 
 @primitive(nothing)
 def dot_tile(
-    C: Memory, A: Memory, B: Memory, i: ir.Value, j: ir.Value, rows: ir.Value, columns: ir.Value
+    C: Memory,
+    A: Memory,
+    Bt: Memory,
+    i: ir.Value,
+    j: ir.Value,
+    rows: ir.Value,
+    columns: ir.Value,
+    accumulate: ir.Value,
+    fetch: ir.Value,
+    pace: ir.Value,
 ) -> None:
-    """C[i:i+rows, j:j+columns] = A[i:i+rows] · B[j:j+columns]ᵀ."""
+    """C[i : i + rows, j : j + columns] (+)= A[i : i + rows] Bt[j : j + columns]ᵀ."""
     builder, L = C.builder, C.lanes
     left_over = builder.and_(A.shape[1], as_index(L - 1))
     whole = builder.sub(A.shape[1], left_over)
 
-    def add_products(sums: _Sums, k: ir.Value, mask: Lanes | None) -> None:
-        left = [A.load(A.along(_plus(C, i, r), k), L, mask) for r in range(sums.height)]
-        for c in range(sums.width):
-            right = B.load(B.along(_plus(C, j, c), k), L, mask)
-            for r in range(sums.height):
-                sums.add(r, c, left[r] * right)
-
-    shapes = [(h, width) for width, most in enumerate(MOST_DOT_ROWS) for h in range(1, most + 1)]
-    for height, width in _cases(builder, (rows, columns), shapes):
+    def emit(height: int, width: int) -> None:
         sums = _Sums(C, height, width)
-        with cgutils.for_range_slice(builder, as_index(0), whole, as_index(L)) as (k, _):
-            add_products(sums, k, None)
+
+        def step(k: ir.Value, mask: Lanes | None) -> None:
+            sums.add_products(
+                lambda r: A.load(A.along(plus(C, i, r), k), L, mask),
+                lambda c: Bt.load(Bt.along(plus(C, j, c), k), L, mask),
+            )
+
+        def totals(place: tuple[int, int]) -> Lanes:
+            row = [sums.get(place[0], c) for c in range(width)]
+            return four_totals(row) if width == 4 else row[0].fold(1)
+
+        with cgutils.for_range_slice(builder, as_index(0), whole, as_index(L)) as (k, turn):
+            step(k, None)
+            _prefetch(C, fetch, pace, turn, lines=1)
         with builder.if_then(builder.icmp_signed(">", left_over, as_index(0))):
-            add_products(sums, whole, first_lanes(builder, left_over, L))
-        for r in range(height):
-            row = [sums.get(r, c) for c in range(width)]
-            C.store(C.along(_plus(C, i, r), j), _four_totals(row) if row[1:] else row[0].fold(1))
+            step(whole, first_lanes(builder, left_over, L))
+        places = {(r, 0): C.along(plus(C, i, r), j) for r in range(height)}
+        sums.store(C, places, accumulate, totals, None)
+
+    shapes = [(h + 1, width) for width, most in enumerate(MOST_ROWS) for h in range(most)]
+    for shape in _cases(builder, rows, columns, shapes):
+        emit(*shape)
 
 
 class _Sums:
     """A grid of running sums, which LLVM keeps in registers."""
 
     def __init__(self, like: Memory, height: int, width: int) -> None:
-        self.builder, self.height, self.width = like.builder, height, width
+        self.builder, self.tall = like.builder, height > width
         zero = ir.Constant(ir.VectorType(like.element, like.lanes), None)
-        self.slots = [cgutils.alloca_once_value(like.builder, zero) for _ in range(height * width)]
+        grid = itertools.product(range(height), range(width))
+        self.slots = {place: cgutils.alloca_once_value(like.builder, zero) for place in grid}
 
     def get(self, row: int, column: int) -> Lanes:
-        return Lanes(self.builder, self.builder.load(self.slots[row * self.width + column]))
+        return Lanes(self.builder, self.builder.load(self.slots[row, column]))
 
-    def add(self, row: int, column: int, more: Lanes) -> None:
-        added = self.get(row, column) + more
-        self.builder.store(added.value, self.slots[row * self.width + column])
+    def add_products(self, left: Operand, right: Operand) -> None:
+        """Holds the operands of the shorter side and loads the others in turn: fewer registers."""
+        left, right = functools.cache(left), functools.cache(right)
+        for row, column in sorted(self.slots, key=lambda place: place[not self.tall]):
+            added = self.get(row, column) + left(row) * right(column)
+            self.builder.store(added.value, self.slots[row, column])
+
+    def store(
+        self, C: Memory, places: dict, accumulate: ir.Value, value: Callable, mask: Lanes | None
+    ) -> None:
+        """All loads come before all stores, since vectors may overlap."""
+        values = {place: value(place) for place in places}
+        with self.builder.if_else(accumulate) as branches:
+            for branch, adding in zip(branches, (True, False), strict=True):
+                with branch:
+                    final = [
+                        lanes + C.load(places[place], len(lanes), mask) if adding else lanes
+                        for place, lanes in values.items()
+                    ]
+                    for pointer, lanes in zip(places.values(), final, strict=True):
+                        C.store(pointer, lanes, mask)
 
 
-def _plus(memory: Memory, index: ir.Value, offset: int) -> ir.Value:
-    return memory.builder.add(index, as_index(offset))
+def _prefetch(near: Memory, start: ir.Value, pace: ir.Value, turn: ir.Value, lines: int) -> None:
+    builder = near.builder
+    address = builder.add(start, builder.mul(turn, pace))
+    for line in range(lines):
+        near.prefetch(builder.inttoptr(plus(near, address, line * CACHE_LINE), BYTE_POINTER))
 
 
-def _cases(builder: ir.IRBuilder, values: tuple, cases: list) -> Iterator[tuple[int, ...]]:
-    """A switch: what the loop body emits for a case runs when `values`, each below 16, equal it."""
-    key = as_index(0)
-    for value in values:
-        key = builder.add(builder.mul(key, as_index(16)), value)
+def _cases(
+    builder: ir.IRBuilder, height: ir.Value, width: ir.Value, shapes: list[tuple[int, int]]
+) -> Iterator[tuple[int, int]]:
+    """A switch: what the caller emits for a shape runs when `height` and `width` equal it."""
     end = builder.append_basic_block()
-    switch = builder.switch(key, end)
-    for case in cases:
+    switch = builder.switch(builder.add(builder.mul(height, as_index(16)), width), end)
+    for shape in shapes:
         builder.position_at_end(builder.append_basic_block())
-        switch.add_case(as_index(int("".join(f"{part:x}" for part in case), 16)), builder.block)
-        yield case
+        switch.add_case(as_index(16 * shape[0] + shape[1]), builder.block)
+        yield shape
         builder.branch(end)
     builder.position_at_end(end)
-
-
-def _four_totals(vectors: list[Lanes]) -> Lanes:
-    """The sums of four vectors' lanes, as one vector of four."""
-    if len(vectors[0]) < 4:
-        vectors = [vector.pick(range(4), vector.like(0)) for vector in vectors]
-    a, b, c, d = vectors
-    return _pair_sums(_pair_sums(a, b, 1), _pair_sums(c, d, 1), 2).fold(4)
-
-
-def _pair_sums(a: Lanes, b: Lanes, run: int) -> Lanes:
-    """Add neighbouring runs of lanes, and interleave the sums of `a` with those of `b`."""
-    L = len(a)
-    first = [lane - lane % (2 * run) + lane % run + L * (lane // run % 2) for lane in range(L)]
-    return a.pick(first, b) + a.pick([lane + run for lane in first], b)

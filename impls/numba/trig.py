@@ -5,37 +5,38 @@ import numpy as np
 from impls import Array
 from impls.numba.compiler import entry
 from impls.numba.elementary import LARGEST_ANGLE, cos, sin
-from impls.numba.threads import in_shares
-from impls.numba.transpose import transpose
-from impls.numba.vector import fill, lanes, load, load_part, scratch, store
-
-POINTS = 48  # in a block
+from impls.numba.layout import copy
+from impls.numba.threads import fill_in_shares
+from impls.numba.vector import fill, lanes, load_four, store
 
 
 def trig_features(x: Array, k: int) -> Array:
     features = np.empty((len(x), 2 * k + 1), x.dtype)
-    in_shares(lambda rows: _fill(x[rows], k, features[rows]), len(x), 16 * features.nbytes)
+    fill_in_shares(_fill_features, x, (k,), features, 16 * (2 * k + 8) * x.itemsize)
     return features
 
 
 @entry
-def _fill(x: Array, k: int, features: Array) -> None:
-    columns = scratch(2 * k + 1, min(POINTS, len(x)), x)  # one point in each lane
-    for start in range(0, len(x), POINTS):
-        count = min(POINTS, len(x) - start)
-        for n in range(0, count, lanes(x)):
-            angle = load_part(x, start + n)
-            store(columns, 0, n, fill(angle, 1))
-            if k:
-                store(columns, 1, n, sin(angle))
-                store(columns, k + 1, n, cos(angle))
-        for n in range(count):
-            if k and abs(x[start + n]) > LARGEST_ANGLE:
-                columns[1, n], columns[k + 1, n] = math.sin(x[start + n]), math.cos(x[start + n])
-        for j in range(1, k):  # angle addition: (j + 1)x = jx + x
-            for n in range(0, count, lanes(x)):
-                sin_x, cos_x = load(columns, 1, n), load(columns, k + 1, n)
-                sin_jx, cos_jx = load(columns, j, n), load(columns, k + j, n)
-                store(columns, j + 1, n, sin_jx * cos_x + cos_jx * sin_x)
-                store(columns, k + j + 1, n, cos_jx * cos_x - sin_jx * sin_x)
-        transpose(features[start:], columns, 2 * k + 1, count)
+def _fill_features(x: Array, k: int, features: Array) -> None:
+    size = 4 * lanes(x)  # one point in each lane
+    angles, columns = np.zeros(size, x.dtype), np.empty((2 * k + 3, size), x.dtype)
+    first_sine, first_cosine = 2 * k + 1, 2 * k + 2
+    for start in range(0, len(x), size):
+        points, any_large = x[start : start + size], False
+        for n in range(len(points)):
+            angles[n] = points[n]
+            any_large |= abs(points[n]) > LARGEST_ANGLE
+        sin_x, cos_x = sin(load_four(angles, 0)), cos(load_four(angles, 0))
+        if any_large:
+            for n in range(size):
+                columns[first_sine, n] = math.sin(angles[n])
+                columns[first_cosine, n] = math.cos(angles[n])
+            sin_x, cos_x = load_four(columns, first_sine, 0), load_four(columns, first_cosine, 0)
+        store(columns, 0, 0, fill(sin_x, 1))
+        sin_jx, cos_jx = sin_x, cos_x
+        for j in range(1, k + 1):
+            store(columns, j, 0, sin_jx)
+            store(columns, k + j, 0, cos_jx)
+            # Angle addition: (j + 1)x = jx + x.
+            sin_jx, cos_jx = sin_jx * cos_x + cos_jx * sin_x, cos_jx * cos_x - sin_jx * sin_x
+        copy(features[start:], columns[: 2 * k + 1, : len(points)].T)

@@ -1,7 +1,7 @@
 """A vector type for compiled code, as wide as the host's registers.
 
 Vectors take + − * / with each other and with scalars, and keep their dtype. Plain loads and stores
-touch a whole vector, so they are for scratch rows made by `scratch`; `load_part` stops at the end
+touch a whole vector, so they are for padded scratch; `load_part` stops at the end
 of its row.
 """
 
@@ -10,14 +10,12 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_model
 
-from impls import Array
-from impls.numba.compiler import Function, inlined
+from impls.numba.compiler import Function
 from impls.numba.lanes import INT32, Lanes
 from impls.numba.memory import Memory, first_lanes, lane_count
 
@@ -109,12 +107,8 @@ def nothing(*_: types.Type) -> types.Type:
     return types.none
 
 
-def _one_register(array: types.Array, *_: types.Type) -> Vector:
-    return Vector(array.dtype, lane_count(array.dtype))
-
-
-def _wide(array: types.Array, *_: types.Type) -> Vector:
-    return Vector(array.dtype, WIDE * lane_count(array.dtype))
+def _registers(count: int) -> Function:
+    return lambda array, *_: Vector(array.dtype, count * lane_count(array.dtype))
 
 
 @primitive(lambda array: types.intp)
@@ -123,17 +117,23 @@ def lanes(array: Memory) -> ir.Value:
     return array.shape[0].type(array.lanes)
 
 
-@primitive(_one_register)
+@primitive(_registers(1))
 def load(array: Memory, *indices: ir.Value) -> Lanes:
     return array.load(array.along(*indices), array.lanes)
 
 
-@primitive(_wide)
+@primitive(_registers(4))
+def load_four(array: Memory, *indices: ir.Value) -> Lanes:
+    """For long formulas such as exp, whose steps wait on each other unless four run abreast."""
+    return array.load(array.along(*indices), 4 * array.lanes)
+
+
+@primitive(_registers(WIDE))
 def load_wide(array: Memory, *indices: ir.Value) -> Lanes:
     return array.load(array.along(*indices), WIDE * array.lanes)
 
 
-@primitive(_one_register)
+@primitive(_registers(1))
 def load_part(array: Memory, *indices: ir.Value) -> Lanes:
     """Lanes past the end of the row are 0."""
     return _load_to_end(array, indices, array.lanes)
@@ -187,10 +187,3 @@ def fill(like: Lanes, value: Lanes) -> Lanes:
 @elementwise
 def maximum(a: Lanes, b: Lanes) -> Lanes:
     return a.where(a > b, b)
-
-
-@inlined
-def scratch(rows: int, columns: int, like: Array) -> Array:
-    """Zeros whose rows hold whole vectors: an odd number, or all would share a few cache sets."""
-    step = lanes(like)
-    return np.zeros((rows, (((columns + step - 1) // step) | 1) * step), like.dtype)
