@@ -47,6 +47,16 @@ class Observation:
 
 
 @dataclass(frozen=True)
+class Schedule:
+    """One turn: a round to refill the caches, the timed rounds, and a wait for idle threads."""
+
+    calls: int  # in a round
+    rounds: int
+    warm_up: bool
+    settle: bool
+
+
+@dataclass(frozen=True)
 class Block:
     seconds: float  # a call
     wall: float
@@ -97,18 +107,18 @@ class Subject:
         """Get ready to time these arguments; None lets them go."""
         self.call = _nothing_held if arguments is None else self._prepare(self._function, arguments)
 
-    def block(self, calls: int, rounds: int, settle: bool, clock: Clock | None = None) -> Block:
-        """The median of `rounds` rounds. A single round is a call too slow to need warming up."""
-        clock = clock or self._clock
+    def block(self, schedule: Schedule, clock: Clock | None = None) -> Block:
+        """The median of the schedule's rounds."""
+        clock, calls, rounds = clock or self._clock, schedule.calls, schedule.rounds
         try:
-            if rounds > 1:
-                self.call()
+            if schedule.warm_up:
+                clock(range(calls))
             cpu, wall = time.process_time(), time.perf_counter()
             durations = sorted(clock(range(calls)) for _ in range(rounds))
             wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
         except (Exception, SystemExit) as error:
             raise Broken(explain(error, self._file)) from error
-        if settle:
+        if schedule.settle:
             wait_for_idle_threads()
         return Block(durations[rounds // 2] / calls, wall, cpu)
 

@@ -8,7 +8,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from bench import conditions
-from bench.subject import Broken, Subject, Unsupported, explain
+from bench.subject import Broken, Schedule, Subject, Unsupported, explain
 
 THREAD_SETTINGS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 START_UP_SECONDS = 120  # our own imports, before any of the guest's code runs
@@ -101,8 +101,8 @@ class RemoteSubject(Subject):
         if arguments is not None or self.worker.is_running:
             self.worker.call(self._key, "hold", arguments)
 
-    def block(self, calls: int, rounds: int, settle: bool, clock: Any = None) -> Any:
-        return self.worker.call(self._key, "block", calls, rounds, settle)
+    def block(self, schedule: Schedule, clock: Any = None) -> Any:
+        return self.worker.call(self._key, "block", schedule)
 
     def peak_bytes(self) -> int:
         return self.worker.call(self._key, "peak_bytes")

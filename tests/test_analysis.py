@@ -1,11 +1,13 @@
 """Verdicts on timings whose truth is known. No clock runs here."""
 
+import itertools
+
 import numpy as np
 import pytest
 import runs
 
 from bench import plan, timing
-from bench.subject import Block, Broken
+from bench.subject import Block, Broken, Subject
 from bench.suite import Suite
 from reports.analysis import history, roofline, speed, standing
 from reports.analysis.ratios import geometric_mean, speedup
@@ -79,7 +81,7 @@ class Scripted:
     def __init__(self, seconds, log, fails_after=np.inf):
         self.seconds, self.log, self.fails_after = seconds, log, fails_after
 
-    def block(self, calls, rounds, settle, clock):
+    def block(self, schedule, clock):
         self.log.append(self)
         if self.log.count(self) > self.fails_after:
             raise Broken("crashed")
@@ -94,6 +96,17 @@ def test_each_block_holds_every_rival_in_a_new_order():
     assert all(set(order) == set(subjects) for order in orders)
     assert len(set(orders)) > 3
     assert [t.calls_per_block for t in timings.values()] == [100, 10, 1, 1]
+
+
+def test_a_first_call_that_compiles_does_not_set_the_schedule():
+    durations = itertools.chain([2.0, 2e-4], itertools.repeat(1e-5))
+
+    def clock(calls):
+        return sum(next(durations) for _ in calls)
+
+    [timed] = timing.interleave({"jit": timing.Rival(Subject(print), clock)}, 3, False).values()
+    assert timed.calls_per_block == pytest.approx(100, abs=1)
+    assert timed.blocks == pytest.approx([1e-5] * 3)
 
 
 def test_a_rival_that_crashes_leaves_the_others_their_timings():

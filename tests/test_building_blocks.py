@@ -189,7 +189,8 @@ def test_a_cpu_without_avx_or_fused_multiply_add(request):
     environment = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(cache)}
     tests = [__file__, str(Path(__file__).with_name("test_shapes.py"))]
     selection = "elementary or products or many_blocks"
-    code = "from impls.numba.lanes import VECTOR_BYTES; assert VECTOR_BYTES == 16; import pytest, sys; sys.exit(pytest.main(sys.argv[1:]))"
+    code = "import sys, pytest; from impls.numba.lanes import VECTOR_BYTES as size; "
+    code += "sys.exit(size != 16 or pytest.main(sys.argv[1:]))"
     command = [sys.executable, "-c", code, "-q", *tests, "-k", selection]
     done = subprocess.run(command, env=environment, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

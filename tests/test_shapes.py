@@ -88,7 +88,7 @@ def test_infinity_among_zeros_spoils_the_same_weights_as_in_the_loops(form):
 
 @pytest.mark.parametrize("form", [vectorized, numba])
 def test_a_subnormal_variance(form):
-    X, means, variances = nb_log_likelihood.inputs(np.random.default_rng(0), 4, D=3, C=2)
+    X, means, variances = nb_log_likelihood.inputs(np.random.default_rng(0), 9, D=3, C=2)
     X[:, 0], means[0, 0], variances[0, 0] = 0, 0, 1e-315
     expected = loops.nb_log_likelihood(X, means, variances)
     np.testing.assert_allclose(form.nb_log_likelihood(X, means, variances), expected, rtol=1e-13)

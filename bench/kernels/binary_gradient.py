@@ -54,7 +54,7 @@ KERNEL = Kernel(
     tolerance=tolerance,
     work=work,
     sizes=[
-        *sweep({"D": 32}, [1, 3000], [100, 160_000], [1_000_000]),
+        *sweep({"D": 32}, [1, 3000], [100, 160_000]),
         *sweep({"data": "digits", "D": 784}, [], [6000], [48_000], showcase=6000),
         *sweep({"D": 2, "loss": "perceptron"}, default=[350], full=[1_000_000]),
         *held_out({"D": 3}, 1, 300_000),

@@ -44,7 +44,7 @@ KERNEL = Kernel(
     tolerance=tolerance,
     work=work,
     sizes=[
-        *sweep({"D": 32, "C": 10}, [1, 3000], [100, 160_000], [1_000_000]),
+        *sweep({"D": 32, "C": 10}, [1, 3000], [100, 160_000]),
         *sweep({"data": "digits", "D": 784, "C": 10}, [1000], [6000], [48_000], showcase=6000),
         *sweep({"D": 2, "C": 3}, default=[1400], full=[1_000_000]),
         *held_out({"D": 3, "C": 2}, 1, 300_000),

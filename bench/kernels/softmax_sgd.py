@@ -38,7 +38,7 @@ KERNEL = Kernel(
     tolerance=tolerance,
     work=work,
     sizes=[
-        *sweep({"D": 2, "C": 3, "batch": 1}, [1, 1000], full=[20_000]),
+        *sweep({"D": 2, "C": 3, "batch": 1}, [1, 1000], full=[5000]),
         *sweep({"data": "digits", "D": 784, "C": 10, "batch": 1}, [], [1000], [5000]),
         *sweep(
             {"data": "digits", "D": 784, "C": 10, "batch": 32},
@@ -46,8 +46,9 @@ KERNEL = Kernel(
             full=[48_000],
             showcase=6000,
         ),
-        *sweep({"D": 32, "C": 10, "batch": 50_000}, full=[1_000_000]),
-        *held_out({"D": 3, "C": 2, "batch": 7}, 1, 30_000),
+        *sweep({"D": 32, "C": 10, "batch": 50_000}, full=[200_000]),
+        *sweep({"D": 2, "C": 3, "batch": 1000}, full=[1_000_000]),
+        *held_out({"D": 3, "C": 2, "batch": 7}, 1, 10_000),
         *held_out({"D": 57, "C": 7, "batch": 100}, 300, 100_000),
         *held_out({"D": 1000, "C": 100, "batch": 16}, 1, 2000),
     ],

@@ -27,7 +27,8 @@ def softmax_sgd(
 
 
 def binary_gradient(X: Array, y: Array, w: Array, b: float, loss: str) -> tuple[Array, float]:
-    model = w[None], np.array([b], X.dtype), LOGISTIC if loss == "logistic" else PERCEPTRON
+    with np.errstate(all="ignore"):  # b may be too large for float32
+        model = w[None], np.array([b], X.dtype), LOGISTIC if loss == "logistic" else PERCEPTRON
     dW, db = descent.gradient(_add_gradient, X, y, model, *_size_and_work(model[0]))
     return dW[0], db[0]
 

@@ -162,7 +162,7 @@ def _plan(X: Array, size: int, weights: Layers) -> tuple[bool, bool]:
     """Whether to skip the data's zeros, and else whether blocks are long enough to fill lanes."""
     D, width = weights[0].shape
     sparse = size > 0 and D >= 64 and width >= 16 and mostly_zero(X)
-    return sparse, not sparse and size >= 2 * lanes(X)
+    return sparse, not sparse and size >= max(2 * lanes(X), width // 2)
 
 
 @inlined

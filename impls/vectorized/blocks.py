@@ -6,5 +6,7 @@ LEAST_ROWS = 512  # below this, matrix products lose more than the cache gains
 
 def row_blocks(N: int, width: int, least: int = LEAST_ROWS) -> list[slice]:
     """Slices that cover N rows, when the temporaries hold `width` numbers a row."""
+    if least >= N:
+        return [slice(N)]
     size = max(BLOCK_ELEMENTS // width, least)
     return [slice(start, start + size) for start in range(0, N, size)]

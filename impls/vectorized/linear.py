@@ -1,3 +1,6 @@
+import math
+from typing import Any
+
 import numpy as np
 
 from impls import Array
@@ -41,15 +44,18 @@ def _softmax_share(X: Array, y: Array, W: Array, b: Array, scale: float) -> tupl
 
 
 def binary_gradient(X: Array, y: Array, w: Array, b: float, loss: str) -> tuple[Array, float]:
-    N, D = X.shape
-    dw, db = np.zeros(D, X.dtype), X.dtype.type(0)
-    for rows in row_blocks(N, width=min(D, 8)):
-        scores = X[rows] @ w
+    dw: Any = 0
+    db: Any = 0
+    for rows in row_blocks(len(X), width=4):
+        block, labels = X[rows], y[rows].astype(X.dtype)
+        scores = np.dot(block, w)
         scores += b
-        labels = y[rows].astype(X.dtype)
-        # A score of exactly 0 predicts the wrong class: the perceptron counts it as a mistake.
-        errors = sigmoid(scores) if loss == "logistic" else np.heaviside(scores, 1 - labels)
-        errors -= labels
-        dw += errors @ X[rows]
-        db += np.add.reduce(errors)
-    return dw / N, db / N
+        if loss == "logistic":
+            errors = sigmoid(scores)
+            errors -= labels
+        else:
+            errors = 1 - 2 * labels  # −sign
+            scores *= errors  # −margin
+            errors *= np.nan if math.isnan(scores[scores.argmax()]) else scores >= 0
+        dw, db = dw + np.dot(errors, block), db + np.add.reduce(errors)
+    return dw / len(X), db / len(X)

@@ -1,11 +1,13 @@
 import numpy as np
 
 from impls import Array, Layers
-from impls.vectorized.blocks import row_blocks
+from impls.vectorized.blocks import LEAST_ROWS, row_blocks
 from impls.vectorized.probability import sigmoid, softmax_errors
 
 
 def mlp_forward(X: Array, weights: Layers, biases: Layers, activation: str) -> Array:
+    if len(X) <= LEAST_ROWS:
+        return np.ascontiguousarray(_forward(X, weights, biases, activation)[-1])
     logits = np.empty((len(X), len(biases[-1])), X.dtype)
     for rows in _blocks(len(X), biases):
         logits[rows] = _forward(X[rows], weights, biases, activation)[-1]
@@ -48,14 +50,16 @@ def mlp_sgd(
 
 
 def _blocks(N: int, biases: Layers) -> list[slice]:
-    return row_blocks(N, width=sum(map(len, biases)))
+    return row_blocks(N, width=sum(map(len, biases)), least=2 * LEAST_ROWS)
 
 
 def _forward(X: Array, weights: Layers, biases: Layers, activation: str) -> Layers:
     """The values at every layer, from the input to the logits."""
     values = [X]
     for W, b in zip(weights, biases, strict=True):
-        outputs = values[-1] @ W
+        # Narrow layers go column-major, so that NumPy's inner loops run along the samples.
+        narrow = len(b) < 32 <= len(X)
+        outputs = np.dot(W.T, values[-1].T).T if narrow else np.dot(values[-1], W)
         outputs += b
         if len(values) < len(weights):
             outputs = np.tanh(outputs, out=outputs) if activation == "tanh" else sigmoid(outputs)
@@ -74,13 +78,12 @@ def _share(
     else:
         errors = softmax_errors(np.ascontiguousarray(logits.T), y).T
     errors *= scale
-    ones = np.ones(len(X), X.dtype)  # a product sums columns faster than np.sum
     dweights, dbiases = [], []
     for i in reversed(range(len(weights))):
         dweights.append(np.dot(values[i].T, errors))
-        dbiases.append(ones @ errors)
+        dbiases.append(np.add.reduce(errors))
         if i > 0:
-            errors = np.dot(errors, weights[i].T)
-            value = values[i]
+            W, value = weights[i], values[i]
+            errors = np.dot(errors, W.T) if value.flags.c_contiguous else np.dot(W, errors.T).T
             errors *= 1 - value * value if activation == "tanh" else value * (1 - value)
     return dweights[::-1] + dbiases[::-1]

@@ -73,9 +73,7 @@ def _advice(kernel: KernelResult, cases: list[Case]) -> str:
     if not exceptions:
         return f"{advice}, on every input"
     places = (
-        f"{label} at {' and at '.join(sizes)}"
-        if len(sizes) < 3
-        else f"{label} on {len(sizes)} inputs"
+        f"{label} on {len(sizes)} inputs" if sizes[2:] else f"{label} at {' and at '.join(sizes)}"
         for label, sizes in exceptions.items()
     )
     return f"{advice}; but {'; '.join(places)}"
