@@ -192,12 +192,15 @@ class Contest:
             record.role in ("fast", "derived")
             and (record.name, expectation.dtype.name) not in known
         ):
+            compiled = (
+                e.data["dispatcher"].py_func.__module__ or "" for _, e in compilations.buffer
+            )
             self.result.first_calls.append(
                 FirstCall(
                     column=record.name,
                     dtype=expectation.dtype.name,
                     seconds=seen.seconds[0],
-                    cached=not compilations.buffer,
+                    cached=not any(module.startswith("impls.") for module in compiled),
                 )
             )
         return seen

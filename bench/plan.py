@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from bench.kernel import Kernel, Profile, Size
 
 PROFILES: tuple[Profile, ...] = ("quick", "default", "full")
-BLOCKS = {"quick": 8, "default": 10, "full": 10}
+BLOCKS = {"quick": 8, "default": 8, "full": 10}
 
 
 @dataclass(frozen=True)

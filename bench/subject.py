@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from bench import nested
-from bench.conditions import wait_for_idle_threads
+from bench.conditions import release_memory, wait_for_idle_threads
 from bench.kernel import Arguments
 
 Call = Callable[[], Any]
@@ -106,6 +106,7 @@ class Subject:
     def hold(self, arguments: Arguments | None) -> None:
         """Get ready to time these arguments; None lets them go."""
         self.call = _nothing_held if arguments is None else self._prepare(self._function, arguments)
+        release_memory()
 
     def block(self, schedule: Schedule, clock: Clock | None = None) -> Block:
         """The median of the schedule's rounds."""

@@ -14,7 +14,7 @@ Key = TypeVar("Key", bound=Hashable)
 ROUND_SECONDS = 0.001
 ROUNDS = 3  # in a block, which reports their median, so one interruption does not count
 LONG_CALL = 0.003  # from here on a block is one round
-VERY_LONG_CALL = 0.04  # and from here on, filling the caches is a negligible part of it
+VERY_LONG_CALL = 0.02  # and from here on, filling the caches is a negligible part of it
 
 
 @dataclass(frozen=True)

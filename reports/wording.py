@@ -8,6 +8,8 @@ from reports import text
 from reports.analysis.ratios import Ratio
 from reports.results import Case, Check, Column, KernelResult
 
+NO_BREAK = "\N{NO-BREAK SPACE}"
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -30,13 +32,14 @@ def cell(kernel: KernelResult, name: str) -> Cell:
     errors = [check.worst for check in checks if check.worst is not None]
     if not errors:
         return Cell("agrees", "reference")
-    return Cell("agrees", "right", f"{max(errors):.0%}" if max(errors) >= 0.005 else "<1%")
+    return Cell("agrees", "agrees", f"({max(errors):.0%})" if max(errors) >= 0.005 else "(<1%)")
 
 
 def all_columns(kernels: Iterable[KernelResult]) -> list[Column]:
-    """Those that were checked on any kernel."""
+    """Those that were checked on any kernel, with what a phone should show first."""
     found = {c.name: c for k in kernels for c in k.columns if k.checks_of(c)}
-    return list(found.values())
+    first = ["user", "fast", "baseline", "derived", "reference", "textbook", "library"]
+    return sorted(found.values(), key=lambda column: first.index(column.role))
 
 
 def failure(check: Check) -> str:
@@ -80,7 +83,7 @@ def listing(items: Iterable[str]) -> str:
 
 
 def setting(dtype: str, threads: int) -> str:
-    return f"{dtype}, {count(threads, 'thread')}"
+    return f"{dtype}, {count(threads, 'thread').replace(' ', NO_BREAK)}"
 
 
 def size(case: Case) -> str:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from bench.discovery import modules_with
+
 ROOT = Path(__file__).parent.parent
 # The plugin's and the command line's own files, which show what was measured.
 RENDERING = {"cli.py", "check.py", "recorder.py", "test_kernels.py"}
@@ -41,3 +43,9 @@ def test_import_directions(package, forbidden):
 def test_installing_does_not_touch_other_projects_test_runs():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     assert "pytest11" not in project.get("entry-points", {})
+
+
+def test_the_studies_are_found_without_their_machinery():
+    import bench.studies.training.run  # noqa: F401  (gives its package an attribute `run`)
+
+    assert list(modules_with("run", "bench.studies")) == ["batch_size", "sgd_vs_gd", "showcase"]

@@ -35,15 +35,15 @@ def row(output, kernel):
 def test_our_own_forms(capsys):
     assert main(["check"]) == 0
     output = capsys.readouterr().out
-    assert all(row(output, kernel).count("right") == 4 for kernel in CONTRACTS)
+    assert all(row(output, kernel).count("agrees") == 4 for kernel in CONTRACTS)
 
 
 def test_right_functions_pass_with_a_note_on_float32(check):
     status, output = check(RIGHT + TRIG)
     assert (status, row(output, "softmax_gradient")[0], row(output, "trig")[0]) == (
         0,
-        "right",
-        "right",
+        "agrees",
+        "agrees",
     )
     assert "float64 only on trig_features" in output
 
@@ -74,7 +74,7 @@ def test_a_broken_function_leaves_the_others_their_results(check, body, message)
     assert (status, row(output, "trig")[0], row(output, "softmax_gradient")[0]) == (
         1,
         "ERROR",
-        "right",
+        "agrees",
     )
     assert message in output
     assert "Traceback" not in output
@@ -103,6 +103,6 @@ def test_a_missing_file(capsys):
 def test_a_kernel_of_the_users_own(check):
     source = (EXAMPLES / "distances.py").read_text("utf-8")
     status, output = check(source)
-    assert (status, row(output, "distances").count("right")) == (0, 2)
+    assert (status, row(output, "distances").count("agrees")) == (0, 2)
     status, output = check(source.replace('"sqeuclidean"', '"euclidean"'))
-    assert (status, row(output, "distances")[-1]) == (1, "WRONG")
+    assert (status, row(output, "distances")[0]) == (1, "WRONG")

@@ -30,7 +30,7 @@ KERNEL = Kernel(
     tolerance=tolerance,
     work=work,
     sizes=[
-        *sweep(network.ON_DIGITS, [1, 100], [10, 5000], [20_000], showcase=5000),
+        *sweep(network.ON_DIGITS, [1, 100], [1000, 6000], [10], showcase=1000),
         *sweep(network.SMALL, default=[1800], full=[1, 1_000_000]),
         *sweep(network.DENSE, full=[100, 100_000]),
         *held_out(network.HELD_OUT[0], 1, 100_000),

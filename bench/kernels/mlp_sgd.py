@@ -38,9 +38,9 @@ KERNEL = Kernel(
     tolerance=tolerance,
     work=work,
     sizes=[
-        *sweep(network.ON_DIGITS | {"batch": 10}, [10, 200], [2000], [9440], showcase=2000),
-        *sweep(network.ON_DIGITS | {"batch": 1}, default=[100], full=[1]),
-        *sweep(network.ON_DIGITS | {"batch": 2500}, default=[5000]),
+        *sweep(network.ON_DIGITS | {"batch": 10}, [10, 200], [1000], [9440]),
+        *sweep(network.ON_DIGITS | {"batch": 1}, full=[1, 100]),
+        *sweep(network.ON_DIGITS | {"batch": 3000}, default=[6000], showcase=6000),
         *sweep(network.SMALL | {"batch": 200}, default=[1800], full=[1_000_000]),
         *sweep(network.DENSE | {"batch": 32}, full=[20_000]),
         *held_out(network.HELD_OUT[0] | {"batch": 3}, 1, 5000),

@@ -47,7 +47,7 @@ KERNEL = Kernel(
     work=work,
     sizes=[
         *sweep({"D": 32, "C": 10}, [1, 3000], [100, 100_000], showcase=100_000),
-        *sweep({"data": "digits", "D": 784, "C": 10}, [300], [], [10_000]),
+        *sweep({"data": "digits", "D": 784, "C": 10}, [300], [10], [10_000]),
         *sweep({"D": 2, "C": 3}, default=[1800], full=[1_000_000]),
         *held_out({"D": 3, "C": 2}, 1, 300_000),
         *held_out({"D": 57, "C": 7}, 30, 50_000),

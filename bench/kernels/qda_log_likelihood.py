@@ -54,7 +54,7 @@ KERNEL = Kernel(
     tolerance=tolerance,
     work=work,
     sizes=[
-        *sweep({"D": 8, "C": 3}, [1, 3000], [100, 400_000]),
+        *sweep({"D": 8, "C": 3}, [1, 1000], [30, 400_000]),
         *sweep({"data": "digits", "D": 32, "C": 10}, [], [5000], [1, 30_000], showcase=5000),
         *sweep({"D": 2, "C": 3}, default=[1800], full=[1_000_000]),
         *held_out({"D": 3, "C": 100}, 1, 10_000),

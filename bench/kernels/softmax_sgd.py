@@ -38,8 +38,8 @@ KERNEL = Kernel(
     tolerance=tolerance,
     work=work,
     sizes=[
-        *sweep({"D": 2, "C": 3, "batch": 1}, [1, 1000], full=[5000]),
-        *sweep({"data": "digits", "D": 784, "C": 10, "batch": 1}, [], [1000], [5000]),
+        *sweep({"D": 2, "C": 3, "batch": 1}, [1, 300], full=[5000]),
+        *sweep({"data": "digits", "D": 784, "C": 10, "batch": 1}, default=[300], full=[3000]),
         *sweep(
             {"data": "digits", "D": 784, "C": 10, "batch": 32},
             default=[32, 6000],

@@ -38,7 +38,7 @@ KERNEL = Kernel(
     work=work,
     sizes=[
         *sweep({"k": 12}, [1, 25, 6400], [400, 200_000], [1_000_000], showcase=200_000),
-        *sweep({"k": 200}, default=[1000], full=[20_000]),
+        *sweep({"k": 200}, full=[1000, 20_000]),
         *held_out({"k": 1}, 1, 1_000_000),
         *held_out({"k": 5}, 30, 100_000),
         *held_out({"k": 1000}, 1, 3000),

@@ -12,7 +12,7 @@ from impls import Array, Layers
 LABEL = "Textbook NumPy"
 ROLE = "textbook"
 
-LARGEST_BROADCAST = 2**28  # bytes
+LARGEST_BROADCAST = 2**27  # bytes
 
 
 def prepare(function: Callable[..., Any], arguments: Arguments) -> Call:
@@ -20,7 +20,7 @@ def prepare(function: Callable[..., Any], arguments: Arguments) -> Call:
         function is nb_log_likelihood
         and len(arguments[0]) * arguments[1].nbytes > LARGEST_BROADCAST
     ):
-        raise Unsupported("its (N, C, D) temporaries would pass 256 MB")
+        raise Unsupported("its (N, C, D) temporaries would pass 128 MB")
     return bind(function, arguments)
 
 

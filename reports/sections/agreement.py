@@ -22,8 +22,7 @@ def build(run: Run) -> Section | None:
         for kernel in run.kernels
         for column in kernel.columns
         if not kernel.failures(column)
-        for check in kernel.checks_of(column)
-        if check.failed
+        for check in {c.case: c for c in reversed(kernel.checks_of(column)) if c.failed}.values()
     ]
     context = {
         "columns": columns,

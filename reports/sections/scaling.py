@@ -15,7 +15,11 @@ ORDER = 30
 
 def build(run: Run) -> Section | None:
     kernels = [_kernel(run, kernel) for kernel in run.kernels if kernel.cases]
-    return Section("Time against size", {"kernels": kernels}) if kernels else None
+    return (
+        Section("Time against size", {"kernels": kernels, "alone": run.profile == "full"})
+        if kernels
+        else None
+    )
 
 
 def _kernel(run: Run, kernel: KernelResult) -> dict[str, Any]:
@@ -75,8 +79,8 @@ def _compiling(kernel: KernelResult, cases: list[Case], column: str) -> str | No
     duels = speed.duels(cases, column, [kernel.baseline])
     if not first or not duels:
         return None
-    did = "loaded compiled code from the cache" if first.cached else "compiled"
-    sentence = f"{kernel.labels[column]}: the first call {did} in {text.seconds(first.seconds)}"
+    did = "reused compiled code and took" if first.cached else "compiled in"
+    sentence = f"{kernel.labels[column]}: the first call {did} {text.seconds(first.seconds)}"
     for call in kernel.first_calls:
         if call.column == column and call.fresh_process and call.cached:
             sentence += f" (the next process’s first call took {text.seconds(call.seconds)})"

@@ -17,15 +17,17 @@ def build(run: Run) -> Section | None:
         return None
     formatter, styles = HtmlFormatter(nowrap=True, style="xcode"), column_style.styles(run)
 
-    def listings(kernel: KernelResult, peers: bool) -> list[tuple[str, str, Markup]]:
-        return [  # Pygments escapes the text
-            (
-                c.label,
-                styles[c.name]["color"],
-                Markup(highlight(c.source, PythonLexer(), formatter)),
-            )
-            for c in kernel.columns
-            if c.source and (c.role in PEER_ROLES) == peers
+    def lines(source: str) -> list[tuple[int, Markup]]:
+        """With each line's indent, so that a long one can wrap beneath itself."""
+        marked = highlight(source, PythonLexer(stripnl=False), formatter).split("\n")
+        indents = [len(line) - len(line.lstrip()) for line in source.split("\n")]
+        return list(zip(indents, map(Markup, marked), strict=False))  # Pygments escapes the text
+
+    def listings(kernel: KernelResult, peers: bool) -> list[tuple[str, str, list]]:
+        return [
+            (column.label, styles[column.name]["color"], lines(column.source))
+            for column in kernel.columns
+            if column.source and (column.role in PEER_ROLES) == peers
         ]
 
     context = {

@@ -62,21 +62,23 @@ def _advice(kernel: KernelResult, cases: list[Case]) -> str:
     contested = [case for case in cases if len(case.timings) > 1]
     if not contested:
         return "nothing to compare"
+    contested.sort(key=lambda case: -min(speed.seconds(case, name) for name in case.timings))
     winners = [speed.winners(case) for case in contested]
     wins = Counter(name for names in winners for name in names)
-    leaders = [name for name in wins if wins[name] == max(wins.values())]
-    exceptions: dict[str, list[str]] = {}
+    leader = max(wins, key=lambda name: wins[name])  # of equals, the winner of the longest call
+    equals = [name for name in wins if all(name in names for names in winners if leader in names)]
+    exceptions: dict[str, list[Case]] = {}
     for case, names in zip(contested, winners, strict=True):
-        if not set(leaders) <= set(names):
-            exceptions.setdefault(kernel.labels[names[0]], []).append(wording.size(case))
-    advice = " or ".join(kernel.labels[name] for name in leaders)
-    if not exceptions:
-        return f"{advice}, on every input"
+        if leader not in names:
+            exceptions.setdefault(kernel.labels[names[0]], []).append(case)
+    advice = " or ".join(kernel.labels[name] for name in equals)
     places = (
-        f"{label} on {len(sizes)} inputs" if sizes[2:] else f"{label} at {' and at '.join(sizes)}"
-        for label, sizes in exceptions.items()
+        f"{label} on {len(won)} inputs with N ≤ {max(case.n for case in won):,}"
+        if won[1:]
+        else f"{label} at {wording.size(won[0])}"
+        for label, won in exceptions.items()
     )
-    return f"{advice}; but {'; '.join(places)}"
+    return f"{advice}; but {'; '.join(places)}" if exceptions else f"{advice}, on every input"
 
 
 def _field_table(ranked: Ranked, field: dict[str, list[Duel]]) -> dict[str, Any] | None:
@@ -86,7 +88,7 @@ def _field_table(ranked: Ranked, field: dict[str, list[Duel]]) -> dict[str, Any]
         if duels := field[kernel.name]:
             groups = [[d for d in duels if (d.case.dtype, d.case.threads) == s] for s in settings]
             worst = min(duels, key=lambda duel: duel.ratio.value)
-            where = f"{wording.size(worst.case)}, {wording.setting(worst.case.dtype, worst.case.threads)}"
+            setting = wording.setting(worst.case.dtype, worst.case.threads)
             unseen = [duel for duel in duels if duel.case.held_out]
             rows.append(
                 {
@@ -94,7 +96,8 @@ def _field_table(ranked: Ranked, field: dict[str, list[Duel]]) -> dict[str, Any]
                     "ratios": [speed.overall(group) if group else None for group in groups],
                     "held_out": speed.overall(unseen) if unseen else None,
                     "worst": worst.ratio,
-                    "where": f"against {kernel.labels[worst.rival]} at {where}",
+                    "where": f"against {kernel.labels[worst.rival]} at {wording.size(worst.case)}",
+                    "setting": setting,
                 }
             )
     headings = list(itertools.starmap(wording.setting, settings))
