@@ -8,6 +8,8 @@ import numpy as np
 
 from bench import nested
 from bench.kernel import Arguments
+from bench.sensitivity import measured_tolerance
+from bench.subject import Broken
 from reports.results import Mismatch
 
 
@@ -31,11 +33,12 @@ def expect(
     arguments, eps = nested.as_dtype(given, dtype), float(np.finfo(dtype).eps)
     exact = nested.as_dtype(arguments, np.float64)
     with np.errstate(all="ignore"):
-        result = reference(*exact)
+        result = nested.packed(reference(*exact))
+        _require_numbers(result)
         if tolerance:
             allowed = tolerance(eps, result, *exact)
         else:
-            allowed = _measured_tolerance(reference, eps, result, exact)
+            allowed = measured_tolerance(reference, eps, result, exact)
     return Expectation(arguments, np.dtype(dtype), result, allowed)
 
 
@@ -66,6 +69,23 @@ def misses_dtype(actual: Any, dtype: np.dtype) -> bool:
     return any(array.dtype.kind == "f" and array.dtype != dtype for array in nested.arrays(actual))
 
 
+def conformed(actual: Any, expected: Any) -> Any:
+    """Plain Python may give a list of numbers for an array."""
+    if not isinstance(actual, list | tuple):
+        return actual
+    if isinstance(expected, np.ndarray):
+        return nested.packed(nested.on_arrays(lambda a: a if a.ndim else a.item(), actual))
+    if isinstance(expected, list | tuple) and len(actual) == len(expected):
+        return tuple(map(conformed, actual, expected))
+    return actual
+
+
+def _require_numbers(result: Any) -> None:
+    for name, leaf in nested.leaves(result, "result"):
+        if np.asarray(leaf).dtype.kind not in "fiub":
+            raise Broken(f"gave {type(leaf).__name__} as {name}, where real numbers are needed")
+
+
 def _misfit(got: dict[str, Any], wanted: dict[str, Any], dtype: np.dtype) -> str | None:
     for name, value in got.items():
         if isinstance(value, str):
@@ -76,9 +96,8 @@ def _misfit(got: dict[str, Any], wanted: dict[str, Any], dtype: np.dtype) -> str
         expected = np.asarray(wanted[name])
         if np.shape(value) != expected.shape:
             return f"{name} has shape {np.shape(value)}, expected {expected.shape}"
-        right = dtype if expected.dtype.kind == "f" else expected.dtype
-        if isinstance(value, np.ndarray) and value.dtype != right:  # a Python number has none
-            return f"{name} has dtype {value.dtype}, expected {right}"
+        if isinstance(value, np.ndarray) and expected.dtype.kind == "f" and value.dtype != dtype:
+            return f"{name} has dtype {value.dtype}, expected {dtype}"  # a Python number has none
     return None
 
 
@@ -94,31 +113,3 @@ def _shares_of_tolerance(value: np.ndarray, expected: np.ndarray, allowed: np.nd
     shares[~(shares >= 0) | np.isinf(allowed)] = np.inf
     shares[(value == expected) | (np.isnan(value) & np.isnan(expected))] = 0
     return shares
-
-
-def _measured_tolerance(
-    reference: Callable[..., Any], eps: float, result: Any, arguments: Arguments
-) -> list[Any]:
-    """For kernels without an error model: how far each element moves when the inputs are jittered.
-
-    A stable algorithm errs no more than a few roundings of its inputs would, and a sum of n terms
-    adds about √n roundings of its own. Counts and other integer results must be exact.
-    """
-    rng, jitter = np.random.default_rng(0), 2.0**-40
-
-    def shake(array: np.ndarray) -> np.ndarray:
-        return (
-            array * (1 + jitter * rng.normal(size=array.shape)) if array.dtype == float else array
-        )
-
-    trials = [result, *(reference(*nested.on_arrays(shake, arguments)) for _ in range(4))]
-    terms = max((max(array.shape, default=1) for array in nested.arrays(arguments)), default=1)
-    allowances = []
-    for leaves in zip(*map(nested.leaves, trials), strict=True):
-        exact, *moved = (np.asarray(leaf) for _, leaf in leaves)
-        if exact.dtype.kind == "f":
-            sensitivity = np.max(np.abs(np.array(moved) - exact), axis=0) / jitter
-            allowances.append(eps * (32 + 4 * terms**0.5) * (sensitivity + np.abs(exact)))
-        else:
-            allowances.append(np.zeros(()))
-    return allowances

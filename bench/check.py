@@ -1,15 +1,19 @@
 """`hotkernels check`: agreement alone, with nothing timed."""
 
 import sys
+import time
 from pathlib import Path
 
 from bench import replay
+from bench.contest import Contest
+from bench.plan import Planned
 from bench.subject import Broken
 from bench.suite import Suite
 from reports import terminal
 from reports.analysis import standing
 
 DTYPES = ("float64", "float32")
+SECONDS_FOR_SIZES = 3
 
 
 def check(file: Path | None, saved: Path | None, deadline: float, report_dir: Path) -> int:
@@ -42,8 +46,24 @@ def _hard_cases(suite: Suite) -> None:
                 for column in contest.columns:
                     if not contest.failures(column):
                         contest.check_hard_cases(column, dtype)
+            if contest.kernel.reference:
+                _sizes(contest)
         except Broken as error:
             suite.problems.append(f"{name}: its inputs or reference {error}")
+
+
+def _sizes(contest: Contest) -> None:
+    """A user's kernel may have no hard cases, so its timed inputs are checked while time allows."""
+    deadline = time.monotonic() + SECONDS_FOR_SIZES
+    for size in sorted(contest.kernel.sizes, key=lambda size: size.n):
+        if time.monotonic() > deadline:
+            print(f"note: {contest.kernel.name} from N={size.n:,} up is left to `hotkernels run`")
+            return
+        for dtype in DTYPES:
+            given = contest.timed_input(Planned("", size, dtype, 1).id, size, dtype)
+            for column in contest.columns:
+                if not contest.failures(column):
+                    contest.check(column, given)
 
 
 def _replay(suite: Suite, path: Path) -> None:

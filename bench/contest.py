@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -109,6 +109,8 @@ class Contest:
         )
         float32_is_optional = column.users and dtype == "float32"
         try:
+            if float32_is_optional and column.record.role == "reference":
+                raise Unsupported("a reference runs in float64")
             seen = self._observe(column, given)
             seconds = seen.seconds[-1]
             self._note_pace(name, seconds, given.cost)
@@ -203,7 +205,8 @@ class Contest:
                     cached=not any(module.startswith("impls.") for module in compiled),
                 )
             )
-        return seen
+        results = [agreement.conformed(result, expectation.result) for result in seen.results]
+        return replace(seen, results=results)
 
 
 def _judge(seen: Observation, expectation: Expectation) -> tuple[float | None, Mismatch | None]:

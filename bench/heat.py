@@ -59,16 +59,17 @@ class Heat:
     def _obstacle(self, name: str) -> str | None:
         contest = self.contest
         contest.check_hard_cases(name, self.case.dtype)
-        too_slow = f"too slow at this size: over {contest.slowest_allowed(name):g} s a call"
         if contest.failures(name):
             return "disagrees"
-        if contest.too_slow(name, self.input.cost):
-            return too_slow
-        check, seconds = contest.check(name, self.input)
-        if check.mismatch:
-            return "disagrees" if check.failed else check.mismatch.message
-        # The slack keeps a column from dropping out just because its one call was interrupted.
-        return too_slow if seconds > 2 * contest.slowest_allowed(name) else None
+        slowest = contest.slowest_allowed(name)
+        if not contest.too_slow(name, self.input.cost):
+            check, seconds = contest.check(name, self.input)
+            if check.mismatch:
+                return "disagrees" if check.failed else check.mismatch.message
+            if seconds < 2 * slowest:  # with slack, since this one call may have been interrupted
+                return None
+        self.case.slower_than[name] = slowest
+        return f"too slow at this size: over {slowest:g} s a call"
 
     def _rivals(self) -> dict[str | None, timing.Rival]:
         rivals: dict[str | None, timing.Rival] = {}

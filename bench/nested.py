@@ -1,6 +1,7 @@
 """Arguments and results are arrays and scalars, nested in tuples and lists."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,14 @@ def arrays(value: Any) -> list[np.ndarray]:
 
 def on_arrays(function: Callable[[np.ndarray], Any], value: Any) -> Any:
     return transform(lambda leaf: function(leaf) if isinstance(leaf, np.ndarray) else leaf, value)
+
+
+def packed(value: Any) -> Any:
+    """Rectangular lists of plain numbers become arrays."""
+    if isinstance(value, list) and not arrays(value):
+        with suppress(ValueError):
+            return np.array(value)
+    return type(value)(map(packed, value)) if type(value) in (list, tuple) else value
 
 
 def as_dtype(value: Any, dtype: DTypeLike) -> Any:

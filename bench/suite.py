@@ -48,9 +48,16 @@ class Suite:
             file = self.files.get(column)
             return replay.save(failure_folder, file, kernel, check, given) if file else None
 
+        identities: dict[str, str] = {}
         for path, label in zip(paths, _labels(paths), strict=True):
             try:
                 loaded = user_code.open_file(path, label, deadline, self.workers)
+                for own in loaded.kernels:
+                    if identities.setdefault(own.kernel.name, own.identity) != own.identity:
+                        raise Broken(
+                            f"Kernel {own.kernel.name!r} has another reference, inputs or cases "
+                            "than in an earlier file: make them equal, or rename it"
+                        )
             except Broken as error:
                 self.problems.append(f"{label}: {error}")
                 continue

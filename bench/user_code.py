@@ -25,6 +25,7 @@ class UserKernel:
     kernel: Kernel
     parameters: list[str]
     description: str
+    identity: str  # equal when two files describe the same job
 
 
 @dataclasses.dataclass(frozen=True)
@@ -114,12 +115,18 @@ def _hosted_description(kernel: Kernel, hosted: dict) -> UserKernel:
     hard_cases = [
         HardCase(case.name, case.probes, leave(case.inputs)) for case in kernel.hard_cases
     ]
-    keys = {field: leave(getattr(kernel, field)) for field in _CALLABLES}
+    functions = [getattr(kernel, field) for field in _CALLABLES]
+    keys = dict(zip(_CALLABLES, map(leave, functions), strict=True))
     return UserKernel(
         dataclasses.replace(kernel, hard_cases=hard_cases, forms={}, **keys),
         list(inspect.signature(kernel.reference).parameters),
         inspect.getdoc(kernel.reference) or "",
+        repr((kernel.sizes, [case.name for case in hard_cases], list(map(_code_of, functions)))),
     )
+
+
+def _code_of(function: Any) -> str:
+    return inspect.getsource(function) if inspect.isfunction(function) else ""
 
 
 def _connected(described: UserKernel, worker: Worker) -> UserKernel:

@@ -22,7 +22,7 @@ class Worker:
 
     def __init__(self, load: Callable[[], dict], deadline: float, file: str | None = None) -> None:
         self._load, self._deadline, self._file = load, deadline, file
-        self._threads = 1
+        self._threads, self.starts = 1, 0
         self._running: tuple[Any, Connection] | None = None
 
     @property
@@ -53,6 +53,7 @@ class Worker:
         cpus = conditions.cpus_for(self._threads)
         process = context.Process(target=_serve, args=(theirs, cpus, self._file))
         process.start()
+        self.starts += 1
         theirs.close()
         self._running = process, ours
         try:
@@ -93,19 +94,27 @@ class RemoteSubject(Subject):
 
     def __init__(self, worker: Worker, key: Any) -> None:
         self.worker, self._key = worker, key
+        self._held, self._held_since = None, 0
 
     def observe(self, *arguments: Any) -> Any:
         return self.worker.call(self._key, "observe", *arguments)
 
     def hold(self, arguments: Any) -> None:
+        self._held = arguments
         if arguments is not None or self.worker.is_running:
             self.worker.call(self._key, "hold", arguments)
+        self._held_since = self.worker.starts
 
     def block(self, schedule: Schedule, clock: Any = None) -> Any:
-        return self.worker.call(self._key, "block", schedule)
+        return self._on_held("block", schedule)
 
     def peak_bytes(self) -> int:
-        return self.worker.call(self._key, "peak_bytes")
+        return self._on_held("peak_bytes")
+
+    def _on_held(self, method: str, *arguments: Any) -> Any:
+        if not self.worker.is_running or self.worker.starts != self._held_since:
+            self.hold(self._held)  # another subject has crashed the process that held them
+        return self.worker.call(self._key, method, *arguments)
 
 
 def _serve(connection: Connection, cpus: list[int], file: str | None) -> None:

@@ -41,7 +41,7 @@ def _row(change: Change) -> list[str]:
 
 def _verdict(comparison: Comparison) -> str:
     found: dict[str, list] = {
-        "regression": comparison.regressions,
+        "regression": [*comparison.regressions, *comparison.stalled],
         "new disagreement": comparison.broken,
         "new problem": comparison.new_problems,
     }
@@ -63,7 +63,7 @@ def _failures(comparison: Comparison) -> list[str]:
         f"{kernel} in {column.label} now fails:\n{wording.failure(check)}"
         for kernel, column, check in comparison.broken
     ]
-    return broken + comparison.new_problems
+    return broken + comparison.stalled + comparison.new_problems
 
 
 def _notes(comparison: Comparison) -> list[str]:

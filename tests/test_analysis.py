@@ -151,6 +151,16 @@ def test_one_column_getting_faster_is_not_a_regression_of_the_others():
     }
 
 
+def test_a_column_that_became_too_slow_to_time_is_a_regression():
+    new = runs.run(1)
+    case = new.kernels[0].cases[-1]
+    del case.timings["numba"]
+    case.slower_than["numba"] = 3
+    assert history.compare(runs.run(), new).failed
+    case.slower_than["numba"] = 0.003  # it was near that limit before
+    assert not history.compare(runs.run(), new).failed
+
+
 def test_speed_is_not_judged_across_machines():
     new = runs.run(1, {"numba": 2})
     new.machine.cpu = "Another CPU"

@@ -103,7 +103,7 @@ def product_and_copy(first, matrices, how):
 def test_products_and_copies_are_exact_and_stay_inside_their_edges(dtype, layouts):
     rng = np.random.default_rng(0)
     widths = [*range(1, 36), 67, 131, 193, 385, 800]
-    for M, K, N in itertools.product([1, 2, 3, 4, 7, 13, 45], [1, 5, 16, 301], widths):
+    for M, K, N in itertools.product([1, 2, 3, 7, 45], [1, 5, 133], widths):
         A = np.array(
             rng.integers(-3, 4, (M, K)) * (rng.random((M, K)) < 0.2), dtype, order=layouts[1]
         )

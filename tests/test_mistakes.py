@@ -261,3 +261,25 @@ def test_a_kernel_without_an_error_model_gets_a_measured_tolerance(dtype):
     assert agreement.compare((x[::-1].cumsum(0)[-1], counts), expectation)[1] is None
     assert agreement.compare((x[1:].sum(0), counts), expectation)[1].element.startswith("result[0]")
     assert agreement.compare((x.sum(0), counts + 1), expectation)[1].element.startswith("result[1]")
+
+
+SPREAD = 3 * np.random.default_rng(0).standard_normal(1000)
+WHOLE = np.round(SPREAD)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize(
+    ("reference", "form", "x", "agrees"),
+    [
+        (lambda x: np.log(1 + np.exp(x)), lambda x: np.logaddexp(0, x), SPREAD, True),
+        (lambda x: 1 - np.tanh(x) ** 2, lambda x: 1 / np.cosh(x) ** 2, SPREAD, True),
+        (lambda x: x[x >= 5], lambda x: x[x > 4], WHOLE, True),
+        (lambda x: [2 * float(v) for v in x], lambda x: 2 * x, SPREAD, True),
+        (lambda x: int((x > 0).sum()), lambda x: np.array((x > 0).sum(), np.int32), SPREAD, True),
+        (np.floor, lambda x: np.floor(x) + 0.01, WHOLE, False),
+        (lambda x: np.mean(x >= 3), lambda x: float(np.mean(x >= 3)) + 1e-3, WHOLE, False),
+    ],
+)
+def test_a_measured_tolerance_with_a_rough_reference_or_a_jump(reference, form, x, agrees, dtype):
+    expectation = agreement.expect(reference, None, (x,), dtype)
+    assert (agreement.compare(form(*expectation.arguments), expectation)[1] is None) == agrees

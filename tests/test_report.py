@@ -139,7 +139,9 @@ def browser():
 def hostile_page(tmp_path_factory):
     run = results.load(Path(__file__).with_name("saved") / "format-1.json")
     kernel = run.kernels[0]
-    kernel.columns[0].label = kernel.columns[0].source = kernel.summary = run.command = HOSTILE
+    kernel.summary = run.command = HOSTILE
+    for each in run.kernels:
+        each.columns[0].label = each.columns[0].source = HOSTILE
     for case in kernel.cases:
         case.series = HOSTILE
     folder = tmp_path_factory.mktemp("page")

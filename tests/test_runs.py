@@ -18,6 +18,7 @@ EXAMPLES = ROOT / "docs" / "examples"
 PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
 HOTKERNELS = [sys.executable, "-c", "import sys, bench.cli; sys.exit(bench.cli.main())"]
 TINY = "trig and n1- and (numba or vectorized)"
+QUICK = "--profile=quick"
 
 
 def run(command, cwd=ROOT):
@@ -31,6 +32,7 @@ def test_pytest_benchmarks_own_options(tmp_path):
     common = [
         *PYTEST,
         "--benchmark-only",
+        QUICK,
         "-k",
         TINY,
         f"--benchmark-storage={tmp_path}",
@@ -71,7 +73,7 @@ def test_benchmark_disable_checks_without_timing(tmp_path):
 
 
 def test_plain_pytest_collects_no_benchmark():
-    done = run([*PYTEST, "--collect-only", "-k", "test_kernel or test_import_directions"])
+    done = run([*PYTEST, "--collect-only", "--ignore-glob=tests/test_[!l]*"])
     assert "test_import_directions" in done.stdout
     assert "bench/" not in done.stdout
 
@@ -130,7 +132,9 @@ def test_a_wrong_form_fails_the_run_and_gets_no_row(tmp_path):
     file.write_text(
         file.read_text("utf-8").replace("features[:, 0] = 1", "features[:, 0] = 0"), "utf-8"
     )
-    done = run([*PYTEST, "--benchmark-only", "-k", TINY, "--benchmark-json=table.json"], tmp_path)
+    done = run(
+        [*PYTEST, "--benchmark-only", QUICK, "-k", TINY, "--benchmark-json=table.json"], tmp_path
+    )
     assert done.returncode == 1
     assert "expected 1.0, got 0.0" in done.stdout
     rows = json.loads((tmp_path / "table.json").read_text())["benchmarks"]
@@ -151,7 +155,7 @@ def softmax_gradient(X, y, W, b):
     return right(X, y, W, b)
 """
     )
-    options = ["--impl=stops.py", "--profile=quick", "--benchmark-json=table.json"]
+    options = ["--impl=stops.py", QUICK, "--benchmark-json=table.json"]
     done = run(
         [*HOTKERNELS, "run", *options, "-k", "softmax_gradient and (numba or stops)"], tmp_path
     )

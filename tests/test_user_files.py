@@ -3,9 +3,12 @@
 import shlex
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from bench import timing
 from bench.cli import main
+from bench.suite import Suite
 from impls.contracts import CONTRACTS
 
 EXAMPLES = Path(__file__).parent.parent / "docs" / "examples"
@@ -106,3 +109,65 @@ def test_a_kernel_of_the_users_own(check):
     assert (status, row(output, "distances").count("agrees")) == (0, 2)
     status, output = check(source.replace('"sqeuclidean"', '"euclidean"'))
     assert (status, row(output, "distances")[0]) == (1, "WRONG")
+
+
+def test_lists_of_numbers_do_for_arrays(check):
+    status, output = check(RIGHT + TRIG.rstrip() + ".tolist()")
+    assert (status, row(output, "trig")[0]) == (0, "agrees")
+
+
+OWN = """
+import itertools, os
+from bench.kernel import Kernel, Size
+calls = itertools.count()
+def reference(x): return {reference}
+def good(x): return x.sum()
+def other(x): return {other}
+inputs = lambda rng, n: (rng.random(n),)
+sizes, forms = [Size(10), Size(999)], dict(a=good, b=other)
+KERNEL = Kernel("own", inputs, sizes, reference=reference, forms=forms)
+"""
+
+
+def test_a_users_kernel_is_checked_beyond_its_smallest_size(check):
+    status, output = check(OWN.format(reference="x.sum()", other="x[:10].sum()"))
+    assert status == 1
+    assert "n999-float64" in output
+
+
+def test_a_reference_that_gives_no_numbers(check):
+    status, output = check(OWN.format(reference="dict(total=1)", other="0"))
+    assert status == 1
+    assert "reference gave dict" in output
+
+
+@pytest.fixture
+def suite_of(tmp_path):
+    suite = Suite()
+
+    def load(*sources):
+        paths = [tmp_path / f"v{number}.py" for number in range(len(sources))]
+        for path, source in zip(paths, sources, strict=True):
+            path.write_text(source)
+        suite.add_files(paths, 20, tmp_path)
+        return suite
+
+    yield load
+    suite.close()
+
+
+def test_versions_of_a_kernel_must_share_its_reference(suite_of):
+    versions = [("x.sum()", "x.sum()"), ("x.sum()", "sum(x)"), ("x.mean()", "x.mean()")]
+    suite = suite_of(*(OWN.format(reference=r, other=o) for r, o in versions))
+    assert {name[:2] for name in suite.contests["own"].columns} == {"v0", "v1"}
+    assert [problem[:19] for problem in suite.problems] == ["v2.py: Kernel 'own'"]
+
+
+def test_a_crash_while_timed_spares_the_files_other_forms(suite_of):
+    suite = suite_of(OWN.format(reference="x.sum()", other="next(calls) > 50 and os._exit(3)"))
+    rivals = {name: timing.Rival(c.subject) for name, c in suite.contests["own"].columns.items()}
+    for rival in rivals.values():
+        rival.subject.hold((np.ones(3),))
+    outcomes = timing.interleave(rivals, 3, False)
+    assert "exit status 3" in str(outcomes.pop("v0.py:b"))
+    assert [len(outcome.blocks) for outcome in outcomes.values()] == [3, 3]

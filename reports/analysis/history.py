@@ -12,12 +12,14 @@ from typing import Literal
 import numpy as np
 from scipy import stats
 
-from reports.analysis import standing
+from reports import text
+from reports.analysis import speed, standing
 from reports.results import PEER_ROLES, Case, Check, Column, KernelResult, Run
 
 FALSE_ALARMS = 0.05  # for a whole comparison, shared among its rows
 MARGIN = 1.10  # ratios drift too, alike on all of a kernel's inputs, so no interval shows it
 ONE_INPUT_MARGIN = 1.5  # the same for a single input, whose memory layout is luck
+STALL = 3  # no drift of raw times comes near this factor
 
 Verdict = Literal["slower", "faster", "no detectable change"]
 
@@ -49,6 +51,7 @@ class Comparison:
     changes: list[Change]
     broken: list[tuple[str, Column, Check]]  # disagreements that are new
     mended: list[tuple[str, Column]]
+    stalled: list[str]  # timed before, and now far too slow for that
     unjudged: list[str]
     machine_differences: list[str]
     version_differences: list[str]
@@ -65,7 +68,7 @@ class Comparison:
 
     @property
     def failed(self) -> bool:
-        return bool(self.regressions or self.broken or self.new_problems)
+        return bool(self.regressions or self.stalled or self.broken or self.new_problems)
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ class _Shift:
 def compare(old: Run, new: Run) -> Comparison:
     before = {kernel.name: kernel for kernel in old.kernels}
     shifts: list[tuple[str, Column, list[_Shift]]] = []
-    broken, mended = [], []
+    broken, mended, stalled = [], [], []
     unjudged = [f"{name}: only in the old run" for name in before.keys() - _names(new.kernels)]
     for kernel in new.kernels:
         earlier = before.get(kernel.name)
@@ -94,13 +97,17 @@ def compare(old: Run, new: Run) -> Comparison:
             elif not failures and column.name in was_wrong and kernel.checks_of(column):
                 mended.append((kernel.name, column))
             if earlier and not failures and column.role not in (*PEER_ROLES, "derived"):
+                stalled += _stalled(earlier, kernel, column)
                 if found := _shifts(earlier, kernel, column.name):
                     shifts.append((kernel.name, column, found))
                 elif any(column.name in case.timings for case in kernel.cases + earlier.cases):
                     unjudged.append(f"{kernel.name}, {column.label}: no shared timing to judge by")
     machines = _differences(old.machine.model_dump(), new.machine.model_dump(), skip="versions")
     versions = _differences(old.machine.versions, new.machine.versions)
-    return Comparison(old, new, _changes(shifts), broken, mended, unjudged, machines, versions)
+    stalled = [] if machines else stalled
+    return Comparison(
+        old, new, _changes(shifts), broken, mended, stalled, unjudged, machines, versions
+    )
 
 
 def _names(records: list) -> set[str]:
@@ -110,6 +117,15 @@ def _names(records: list) -> set[str]:
 def _differences(old: dict, new: dict, skip: str = "") -> list[str]:
     keys = [key for key in old | new if key != skip and old.get(key) != new.get(key)]
     return [f"{key.replace('_', ' ')}: {old.get(key)} → {new.get(key)}" for key in keys]
+
+
+def _stalled(old: KernelResult, new: KernelResult, column: Column) -> list[str]:
+    before = {c.id: speed.seconds(c, column.name) for c in old.cases if column.name in c.timings}
+    return [
+        f"{column.label} took {text.seconds(before[case.id])} on {case.id}; now over {limit:g} s."
+        for case in new.cases
+        if (limit := case.slower_than.get(column.name, 0)) > STALL * before.get(case.id, math.inf)
+    ]
 
 
 def _shifts(old: KernelResult, new: KernelResult, column: str) -> list[_Shift]:

@@ -88,7 +88,8 @@ class Case(Record):
     """One timed input. Cases with the same `series`, dtype and threads form a sweep over `n`.
 
     `control` is the column `control_of` timed a second time: the noise floor. `untimed` gives the
-    reason for each column that has no timing here.
+    reason for each column that has no timing here, and `slower_than` the seconds that a call
+    may take, for those that were too slow.
     """
 
     id: str
@@ -102,6 +103,7 @@ class Case(Record):
     reference: Literal["loops", "compiled loops", "user"]
     timings: dict[str, Timing] = {}
     untimed: dict[str, str] = {}
+    slower_than: dict[str, Positive] = {}
     control: Timing | None = None
     control_of: str | None = None
 
