@@ -143,7 +143,10 @@ def test_a_wrong_form_fails_the_run_and_gets_no_row(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-def test_an_interrupted_run_says_so_and_keeps_what_had_finished(tmp_path):
+def test_an_interrupted_run_says_so_and_keeps_what_had_finished(tmp_path, request):
+    # A background job ignores Ctrl-C, and its children would inherit that.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     (tmp_path / "stops.py").write_text(
         (EXAMPLES / "my_softmax.py").read_text()
         + f"""
