@@ -13,7 +13,7 @@ import numpy as np
 
 from impls import Array
 from impls.numba.compiler import block, inlined
-from impls.numba.layout import Span, address_of, aligned_like, copy, matrix_in, padded, view
+from impls.numba.layout import Span, address_of, aligned_like, copy, matrix_in, padded, uncleared, view
 from impls.numba.threads import WORK_PER_THREAD, in_shares
 from impls.numba.vector import lanes, load, prefetch, store
 
@@ -93,7 +93,7 @@ def _add_scaled(totals: Any, spare: Any, scale: float) -> None:
 def room_for_rows(X: Array, order: Array, size: int, column_major: bool) -> tuple[Array, Array]:
     """Space for a block gathered in `order`, and for it turned column-major."""
     length = padded(size, X) * padded(X.shape[1], X) if len(order) or column_major else 0
-    return np.empty((2, length), X.dtype), np.empty(size if len(order) else 0, np.int64)
+    return uncleared(2, length, X), np.empty(size if len(order) else 0, np.int64)
 
 
 @inlined

@@ -48,7 +48,18 @@ def padded(count: int, like: Array) -> int:
 @inlined
 def scratch(rows: int, columns: int, like: Array) -> Array:
     """Zeros whose rows hold whole vectors."""
-    return np.zeros((rows, padded(columns, like)), like.dtype)
+    room = uncleared(rows, columns, like)
+    room.reshape(-1)[:] = 0
+    return room
+
+
+@inlined
+def uncleared(rows: int, columns: int, like: Array) -> Array:
+    """Rows of whole, aligned vectors. Numba aligns to 32 bytes, and a wider load would split."""
+    width = padded(columns, like)
+    raw = np.empty(rows * width + lanes(like), like.dtype)
+    skip = -address_of(raw, 0) % VECTOR_BYTES // like.itemsize
+    return raw[skip : skip + rows * width].reshape(rows, width)
 
 
 @inlined

@@ -95,7 +95,9 @@ def _prefetching(C: Array, upcoming: Span, products: int) -> tuple[int, float]:
 @inlined
 def _even_share(left: int, most: int) -> int:
     """At most `most` of what is left, and not so much that a thin, slow tile remains."""
-    return left if left <= most else (left + 1) // 2 if left < 2 * most else most
+    if left <= most or left >= 3 * most:
+        return min(left, most)
+    return (left + 1) // 2 if left <= 2 * most else (left + 2) // 3
 
 
 @primitive(lambda _: types.CPointer(types.int32))

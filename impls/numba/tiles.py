@@ -6,18 +6,20 @@ turn of a loop also prefetches, `pace` bytes further on from the address `fetch`
 
 import functools
 import itertools
+import math
 from collections.abc import Callable, Iterator
 
 from llvmlite import ir
 from numba.core import cgutils
 
-from impls.numba.lanes import Lanes, four_totals
+from impls.numba.lanes import VECTOR_BYTES, Lanes, four_totals
 from impls.numba.memory import BYTE_POINTER, CACHE_LINE, Memory, as_index, first_lanes, least, plus
 from impls.numba.vector import nothing, primitive
 
-# Twelve sums and their operands fill sixteen registers.
-MOST_VECTORS = (0, 8, 5, 0, 3)  # of an outer tile, by its rows
-MOST_ROWS = (0, 6, 0, 0, 3)  # of a dot tile, by its columns
+# Sums take three quarters of the registers, and their operands the rest.
+SUMS = 24 if VECTOR_BYTES == 64 else 12
+MOST_VECTORS = (0, 8, min(SUMS // 2 - 1, 8), 0, SUMS // 4)  # of an outer tile, by its rows
+MOST_ROWS = (0, 6, 0, 0, SUMS // 4)  # of a dot tile, by its columns
 
 Operand = Callable[[int], Lanes]
 
@@ -55,7 +57,7 @@ def outer_tile(
                 lambda r: Lanes.splat(builder, builder.load(A.address(plus(C, i, r), k)), L),
                 lambda v: B.load(B.after(row, starts[v]), L, mask),
             )
-            _prefetch(C, fetch, pace, loop.index, lines=1 + width // 5)
+            _prefetch(C, fetch, pace, loop.index, vectors=width / height)
         places = {(r, v): C.after(C.along(plus(C, i, r), j), starts[v]) for r, v in sums.slots}
         sums.store(C, places, accumulate, lambda place: sums.get(*place), mask)
 
@@ -97,7 +99,7 @@ def dot_tile(
 
         with cgutils.for_range_slice(builder, as_index(0), whole, as_index(L)) as (k, turn):
             step(k, None)
-            _prefetch(C, fetch, pace, turn, lines=1)
+            _prefetch(C, fetch, pace, turn, vectors=width / height)
         with builder.if_then(builder.icmp_signed(">", left_over, as_index(0))):
             step(whole, first_lanes(builder, left_over, L))
         places = {(r, 0): C.along(plus(C, i, r), j) for r in range(height)}
@@ -143,10 +145,11 @@ class _Sums:
                         C.store(pointer, lanes, mask)
 
 
-def _prefetch(near: Memory, start: ir.Value, pace: ir.Value, turn: ir.Value, lines: int) -> None:
+def _prefetch(near: Memory, start: ir.Value, pace: ir.Value, turn: ir.Value, vectors: float) -> None:
+    """Half as much as the turn uses up, since a block takes part in two products."""
     builder = near.builder
     address = builder.add(start, builder.mul(turn, pace))
-    for line in range(lines):
+    for line in range(math.ceil(vectors * VECTOR_BYTES / CACHE_LINE / 2)):
         near.prefetch(builder.inttoptr(plus(near, address, line * CACHE_LINE), BYTE_POINTER))
 
 
