@@ -21,8 +21,9 @@ from impls import numba
 from impls.numba import elementary, threads
 from impls.numba.compiler import entry
 from impls.numba.lanes import VECTOR_BYTES
-from impls.numba.layout import aligned_copy, copy
+from impls.numba.layout import aligned_copy, scratch
 from impls.numba.product import ADD, NOTHING, SET, SKIP_ZEROS, multiply
+from impls.numba.transpose import copy
 from impls.numba.vector import lanes, load, store
 
 DTYPES = [np.float64, np.float32]
@@ -119,6 +120,35 @@ def test_products_and_copies_are_exact_and_stay_inside_their_edges(dtype, layout
         assert (right == copied).all(), (M, K, N)
 
 
+@entry
+def copy_second_to_first(first, matrices):
+    copy(matrices[0], matrices[1])
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_copies_turn_rows_that_lie_end_to_end(dtype):
+    for rows, columns in itertools.product(range(1, 40), range(1, 18)):
+        numbers = np.arange(rows * columns, dtype=dtype).reshape(rows, columns)
+        turned, back = (np.full((rows + 17, columns), -1, dtype, order) for order in "FC")
+        copy_second_to_first(numbers, [turned[:rows], numbers])
+        copy_second_to_first(numbers, [back[:rows], turned[:rows]])
+        right = np.vstack([numbers, np.full((17, columns), -1)])
+        assert (turned == right).all(), (rows, columns)
+        assert (back == right).all(), (rows, columns)
+
+
+@entry
+def new_scratch(like, columns):
+    return scratch(3, columns, like)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_scratch_is_zero_and_starts_every_row_on_a_vector(dtype):
+    rooms = [new_scratch(np.empty(1, dtype), columns) for columns in range(1, 300)]
+    assert not any(room.any() for room in rooms)
+    assert {row.ctypes.data % VECTOR_BYTES for room in rooms for row in room} == {0}
+
+
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_an_aligned_copy_starts_every_row_on_a_vector(dtype):
     array = np.arange(99 * 99, dtype=dtype).reshape(99, 99)
@@ -188,7 +218,7 @@ def test_a_cpu_without_avx_or_fused_multiply_add(request):
     cache = request.config.cache.mkdir("numba-generic")
     environment = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(cache)}
     tests = [__file__, str(Path(__file__).with_name("test_shapes.py"))]
-    selection = "elementary or products or many_blocks"
+    selection = "elementary or copies or many_blocks"
     code = "import sys, pytest; from impls.numba.lanes import VECTOR_BYTES as size; "
     code += "sys.exit(size != 16 or pytest.main(sys.argv[1:]))"
     command = [sys.executable, "-c", code, "-q", *tests, "-k", selection]

@@ -3,6 +3,7 @@
 import copy
 import importlib
 import inspect
+import itertools
 import math
 import pickle
 import re
@@ -13,7 +14,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import lapack
 
-from impls import FORMS, loops
+from impls import FORMS, loops, numba
 from impls.contracts import CONTRACTS
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -520,3 +521,29 @@ def test_a_covariance_may_be_asymmetric_by_rounding(form, dtype):
     expected, eps = form.qda_log_likelihood(**arguments), np.finfo(dtype).eps
     arguments["covariances"][1, 0, 1] *= 1 + eps
     assert_allclose(form.qda_log_likelihood(**arguments), expected, 8 * eps)
+
+
+@both_precisions
+@pytest.mark.parametrize("D", [1, 2, 3, 9, 40])
+def test_the_numba_forms_shortcut_refuses_just_what_the_contract_does(D, dtype):
+    def outcome(function, covariance):
+        try:
+            function(np.zeros((1, D), dtype), np.zeros((2, D), dtype), covariance)
+        except ValueError as error:
+            return str(error)
+
+    rng, info, outcomes = np.random.default_rng(D), np.finfo(dtype), set()
+    for least, scale, damage in itertools.product(
+        [1, *np.geomspace(info.eps / 10, 0.1, 40), 0, -1e-3, -1],
+        [1, -1, info.tiny / 1000, info.max / 10],
+        [None, np.nan, np.inf, 7],
+    ):
+        axes = np.linalg.qr(rng.standard_normal((D, D)))[0]
+        half = (axes * [least, *[1] * (D - 1)]) @ axes.T / 2
+        covariances = np.array([(half + half.T) * scale, np.eye(D)], dtype)
+        if damage is not None:
+            covariances[0, rng.integers(D), rng.integers(D)] = damage
+        expected = outcome(CONTRACTS["qda_log_likelihood"], covariances)
+        assert outcome(numba.qda_log_likelihood, covariances) == expected, (least, scale, damage)
+        outcomes.add(expected)
+    assert len(outcomes) >= 3

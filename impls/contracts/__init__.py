@@ -7,12 +7,11 @@ assume them: C-contiguous arrays of one floating type, and int64 labels that are
 import functools
 import importlib
 import pkgutil
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-Function = Callable[..., Any]
+from impls.contracts.screening import Function, checks_for
 
 
 def _find_contracts() -> dict[str, Function]:
@@ -45,9 +44,11 @@ def checked_kernels(form: str, *, silence_numpy: bool = True) -> dict[str, Funct
 
 
 def _guarded(body: Function, contract: Function, module: str) -> Function:
+    check = checks_for(body, contract)
+
     @functools.wraps(contract)
     def kernel(*args: Any, **kwargs: Any) -> Any:
-        return body(*contract(*args, **kwargs))
+        return body(*check(*args, **kwargs))
 
     kernel.__module__ = module
     vars(kernel)["unchecked"] = body

@@ -10,6 +10,7 @@ from scipy.linalg import lapack
 
 from impls import Array
 from impls.contracts import arguments
+from impls.contracts.screening import shapes_checked_by
 
 __all__ = ["nb_log_likelihood", "qda_log_likelihood"]
 
@@ -37,6 +38,16 @@ def nb_log_likelihood(X: ArrayLike, means: ArrayLike, variances: ArrayLike) -> t
     return X, means, variances
 
 
+def _qda_shapes(X: ArrayLike, means: ArrayLike, covariances: ArrayLike) -> tuple:
+    X, means, covariances = arguments.floats(("X", "means", "covariances"), X, means, covariances)
+    D = arguments.samples(X)[1]
+    C = arguments.classes("means", means, D)
+    if covariances.shape != (C, D, D):
+        raise arguments.wrong_shape("covariances", covariances, f"(C, D, D) = {(C, D, D)}")
+    return X, means, covariances
+
+
+@shapes_checked_by(_qda_shapes)
 def qda_log_likelihood(X: ArrayLike, means: ArrayLike, covariances: ArrayLike) -> tuple:
     """The (N, C) log densities of multivariate Gaussian classes, without priors.
 
@@ -47,18 +58,30 @@ def qda_log_likelihood(X: ArrayLike, means: ArrayLike, covariances: ArrayLike) -
 
     X is (N, D), means is (C, D) and covariances is (C, D, D).
     """
-    X, means, covariances = arguments.floats(("X", "means", "covariances"), X, means, covariances)
-    D = arguments.samples(X)[1]
-    C = arguments.classes("means", means, D)
-    if covariances.shape != (C, D, D):
-        raise arguments.wrong_shape("covariances", covariances, f"(C, D, D) = {(C, D, D)}")
+    *others, converted = _qda_shapes(X, means, covariances)
+    return *others, usable_covariances(converted)
+
+
+def usable_covariances(covariances: Array) -> Array:
+    """The same array if it is exactly symmetric, else an evened copy."""
+    D = covariances.shape[1]
     finite = np.isfinite(covariances)
     if not finite.item(finite.argmin()):
         raise ValueError(f"covariances[{finite.argmin() // D**2}] must be finite")
-    if covariances.tobytes() != covariances.mT.tobytes():
+    if np.count_nonzero(covariances != covariances.mT):
         covariances = _symmetrized(covariances)
     _require_full_rank(covariances)
-    return X, means, covariances
+    return covariances
+
+
+@functools.lru_cache(maxsize=4)
+def safe_determinant(D: int, dtype: np.dtype) -> float:
+    """A correlation matrix with at least this computed determinant is sure to be usable.
+
+    Its eigenvalues sum to D, so the least exceeds determinant / e. That leaves room for the τ of
+    `_require_full_rank`, and for the worst rounding of both factorizations.
+    """
+    return 16 * (D + 2) ** 2 * float(np.finfo(dtype).eps)
 
 
 @np.errstate(all="ignore")

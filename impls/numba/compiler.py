@@ -41,8 +41,8 @@ def entry(function: Function) -> Function:
     """Compile a function that Python calls, for the dtype of its first argument.
 
     The types of the first call serve all later ones, so arrays must be C-contiguous, except in
-    lists. That skips
-    Numba's dispatch, which is slow on lists and compiles again for read-only arrays.
+    lists. That skips Numba's dispatch, which is slow on lists and compiles again for read-only
+    arrays.
     """
     compiled: dict[Any, Any] = {}
 

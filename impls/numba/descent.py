@@ -13,8 +13,18 @@ import numpy as np
 
 from impls import Array
 from impls.numba.compiler import block, inlined
-from impls.numba.layout import Span, address_of, aligned_like, copy, matrix_in, padded, uncleared, view
+from impls.numba.layout import (
+    Span,
+    address_of,
+    aligned_like,
+    is_row_major,
+    matrix_in,
+    padded,
+    uncleared,
+    view,
+)
 from impls.numba.threads import WORK_PER_THREAD, in_shares
+from impls.numba.transpose import copy
 from impls.numba.vector import lanes, load, prefetch, store
 
 Add = Callable[..., None]
@@ -103,11 +113,14 @@ def take_rows(
     """The block of samples and labels at `start`."""
     count, D = min(size, (len(order) or len(X)) - start), X.shape[1]
     if len(order):
-        rows, labels = matrix_in(room[0], 0, count, D, False), room[1][:count]
+        rows, labels = (
+            matrix_in(room[0], 0, count, D, column_major and lanes(X) > D),
+            room[1][:count],
+        )
         _gather(rows, labels, X, y, order, start)
     else:
         rows, labels = view(X, start, count, D, D, 1), y[start : start + count]
-    if column_major:
+    if column_major and is_row_major(rows):
         turned = matrix_in(room[0], 1, count, D, True)
         copy(turned, rows)
         rows = turned
@@ -125,7 +138,7 @@ def next_rows(X: Array, order: Array, start: int, size: int) -> tuple[Span, Span
 @block
 def _gather(rows: Array, labels: Array, X: Array, y: Array, order: Array, start: int) -> None:
     D, L = X.shape[1], lanes(X)
-    lead = 2 + 64 * L // max(D, 4 * L)  # rows to fetch ahead
+    lead = 2 + 64 * L // max(D, 2 * L)  # rows to fetch ahead
     for n in range(len(rows)):
         row, soon = order[start + n], order[min(start + n + lead, len(order) - 1)]
         prefetch(y, soon)

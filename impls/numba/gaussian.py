@@ -4,12 +4,29 @@ from collections.abc import Callable
 import numpy as np
 
 from impls import Array
+from impls.contracts.gaussian import safe_determinant, usable_covariances
+from impls.contracts.screening import screens_values
+from impls.numba.cholesky import factorize
 from impls.numba.compiler import entry, inlined
 from impls.numba.elementary import inverse_sqrt, log
-from impls.numba.layout import copy, scratch
+from impls.numba.layout import scratch, uncleared
 from impls.numba.product import NOTHING, SET, multiply
 from impls.numba.threads import fill_in_shares
-from impls.numba.vector import WIDE, fill, lanes, load, load_four, load_wide, store, total
+from impls.numba.transpose import copy
+from impls.numba.vector import (
+    WIDE,
+    fill,
+    for_each_row,
+    lanes,
+    load,
+    load_four,
+    load_part,
+    load_rows,
+    load_wide,
+    row_totals,
+    store,
+    total,
+)
 
 LOG_2PI = math.log(2 * math.pi)
 STRIP = 32  # features solved one by one; the earlier ones' part is a matrix product
@@ -19,16 +36,22 @@ def nb_log_likelihood(X: Array, means: Array, variances: Array) -> Array:
     return _by_rows(_naive_bayes, X, means, variances, work=3 * means.nbytes)
 
 
+@screens_values
 def qda_log_likelihood(X: Array, means: Array, covariances: Array) -> Array:
-    factors = np.empty(covariances.shape, X.dtype)
-    _cholesky(covariances, factors)
-    return _by_rows(_quadratic, X, means, factors, work=covariances.nbytes // 2 + 4 * means.nbytes)
+    factors, pivots = np.empty(covariances.shape, X.dtype), np.empty(means.shape, X.dtype)
+    if factorize(covariances, factors, pivots) < safe_determinant(X.shape[1], X.dtype):
+        evened = usable_covariances(covariances)
+        if evened is not covariances:
+            factorize(evened, factors, pivots)
+    return _by_rows(
+        _quadratic, X, means, factors, pivots, work=covariances.nbytes // 2 + 4 * means.nbytes
+    )
 
 
-def _by_rows(density: Callable, X: Array, means: Array, spreads: Array, work: int) -> Array:
+def _by_rows(density: Callable, X: Array, means: Array, *spreads: Array, work: int) -> Array:
     result = np.empty((len(X), len(means)), X.dtype)
     work += 16 * (X.shape[1] + len(means)) * X.itemsize  # reading and writing
-    fill_in_shares(density, X, (means, spreads), result, work)
+    fill_in_shares(density, X, (means, *spreads), result, work)
     return result
 
 
@@ -36,26 +59,39 @@ def _by_rows(density: Callable, X: Array, means: Array, spreads: Array, work: in
 def _naive_bayes(X: Array, means: Array, variances: Array, result: Array) -> None:
     (C, D), size = means.shape, WIDE * lanes(X)
     scales, constant = _scales_and_constants(variances)
-    features, densities = scratch(D, size, X), scratch(C, size, X)  # one sample in each lane
+    along_rows = _lanes_along_rows(min(len(X), size), D, lanes(X))
+    features, densities = scratch(0 if along_rows else D, size, X), scratch(C, size, X)
     for start in range(0, len(X), size):
-        count = min(size, len(X) - start)
-        copy(features.T, X[start : start + count])
-        for c in range(C):
-            distance = fill(load_wide(features, 0, 0), 0)
-            for d in range(D):
-                whitened = (load_wide(features, d, 0) - means[c, d]) * scales[c, d]
-                distance += whitened * whitened
-            store(densities, c, 0, (distance + constant[c]) * -0.5)
-        copy(result[start:], densities.T[:count])
+        rows = X[start : start + size]
+        if along_rows:
+            for n in range(0, len(rows), 4):
+                for c in range(C):
+                    parts = fill(load_rows(rows, n, 0), 0)
+                    for d in range(0, D, lanes(X)):
+                        centred = load_rows(rows, n, d) - for_each_row(load_part(means, c, d))
+                        scaled = centred * for_each_row(load(scales, c, d))
+                        parts += scaled * scaled
+                    store(densities, c, n, (row_totals(parts) + constant[c]) * -0.5)
+        else:
+            copy(features.T, rows)  # one sample in each lane
+            for c in range(C):
+                distance = fill(load_wide(features, 0, 0), 0)
+                for d in range(D):
+                    whitened = (load_wide(features, d, 0) - means[c, d]) * scales[c, d]
+                    distance += whitened * whitened
+                store(densities, c, 0, (distance + constant[c]) * -0.5)
+        copy(result[start:], densities.T[: len(rows)])
+
+
+@inlined
+def _lanes_along_rows(rows: int, D: int, L: int) -> bool:
+    """Few or long rows fill the lanes better with features, though each ends in a slow total."""
+    return (rows + 3) // 4 * 4 * (D + 4 * L) < 1.25 * WIDE * L * D
 
 
 @entry
-def _quadratic(X: Array, means: Array, factors: Array, result: Array) -> None:
+def _quadratic(X: Array, means: Array, factors: Array, pivots: Array, result: Array) -> None:
     (C, D), size = means.shape, WIDE * lanes(X)
-    pivots = np.empty((C, D), X.dtype)
-    for c in range(C):
-        for d in range(D):
-            pivots[c, d] = factors[c, d, d]
     scales, constant = _scales_and_constants(pivots)
     features, densities = scratch(D, size, X), scratch(C, size, X)  # one sample in each lane
     whitened = scratch(D, size, X)
@@ -82,41 +118,14 @@ def _quadratic(X: Array, means: Array, factors: Array, result: Array) -> None:
         copy(result[start:], densities.T[:count])
 
 
-@entry
-def _cholesky(covariances: Array, factors: Array) -> None:
-    """Each L below the diagonal, and the squares of its diagonal on it. Four rows of Lᵀ a turn."""
-    C, D, _ = covariances.shape
-    L = lanes(covariances)
-    upper, known = scratch(D, D + L, factors), scratch(4, D + L, factors)
-    for c in range(C):
-        copy(upper, covariances[c])
-        for first in range(0, D, 4):
-            stop, left = min(first + 4, D), first - first % L
-            if first:
-                earlier = upper[:first, first:stop].T
-                multiply(known[: stop - first, left:D], earlier, upper[:first, left:], SET, NOTHING)
-            for d in range(first, stop):
-                pivot = upper[d, d] - (known[d - first, d] if first else 0)
-                for j in range(first, d):
-                    pivot -= upper[j, d] * upper[j, d]
-                scale = 1 / math.sqrt(pivot)
-                for column in range(left, D, L):
-                    rest = load(upper, d, column)
-                    if first:
-                        rest -= load(known, d - first, column)
-                    for j in range(first, d):
-                        rest -= load(upper, j, column) * upper[j, d]
-                    store(upper, d, column, rest * scale)
-                upper[d, d] = pivot
-        copy(factors[c], upper[:, :D].T)
-
-
 @inlined
 def _scales_and_constants(variances: Array) -> tuple[Array, Array]:
     """1 / √variances, and each class's Σ ln(2π variance)."""
     (C, D), step = variances.shape, 4 * lanes(variances)
-    scales = np.ones((C, (D + step - 1) // step * step), variances.dtype)
+    scales = uncleared(C, (D + step - 1) // step * step, variances)
     constant = np.empty(C, variances.dtype)
+    for c in range(C):
+        store(scales, c, (D - 1) // step * step, fill(load_four(scales, c, 0), 1))  # the padding
     copy(scales, variances)
     for c in range(C):
         logs = fill(load_four(scales, c, 0), 0)

@@ -127,9 +127,23 @@ def four_totals(vectors: list[Lanes]) -> Lanes:
 
 def _pair_sums(a: Lanes, b: Lanes, run: int) -> Lanes:
     """Add neighbouring runs of lanes, and interleave the sums of `a` with those of `b`."""
+    even, odd = swap_runs(a, b, run)
+    return even + odd
+
+
+def swap_runs(a: Lanes, b: Lanes, run: int) -> tuple[Lanes, Lanes]:
+    """Trade the odd runs of lanes in `a` for the even ones in `b`: one step of a transposition."""
     L = len(a)
     first = [lane - lane % (2 * run) + lane % run + L * (lane // run % 2) for lane in range(L)]
-    return a.pick(first, b) + a.pick([lane + run for lane in first], b)
+    return a.pick(first, b), a.pick([lane + run for lane in first], b)
+
+
+def joined(vectors: list[Lanes]) -> Lanes:
+    """Up to four vectors end to end; three are padded to four."""
+    if len(vectors) > 2:
+        vectors = [joined(vectors[:2]), joined([vectors[2], vectors[-1]])]
+    first, *second = vectors
+    return first.pick(range(2 * len(first)), *second) if second else first
 
 
 def mangled(vector: ir.VectorType) -> str:

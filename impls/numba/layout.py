@@ -9,10 +9,10 @@ from numba import types
 from numba.core import cgutils
 
 from impls import Array
-from impls.numba.compiler import block, inlined
+from impls.numba.compiler import block, entry, inlined
 from impls.numba.lanes import VECTOR_BYTES
 from impls.numba.memory import Memory, as_index
-from impls.numba.vector import fill, lanes, load, load_part, nothing, primitive, store
+from impls.numba.vector import fill, lanes, load_part, primitive, store
 
 Span = tuple[int, int]  # of memory: an address and a number of bytes
 
@@ -26,8 +26,14 @@ def aligned_like(array: Array, pad_rows: bool = False) -> Array:
     *rows, width = array.shape
     padding = -width % (VECTOR_BYTES // array.itemsize) if pad_rows and width > 32 else 0
     raw = np.empty(array.nbytes // width * (width + padding) + VECTOR_BYTES, np.uint8)
-    offset = -raw.__array_interface__["data"][0] % VECTOR_BYTES
+    offset = -_address(raw) % VECTOR_BYTES
     return np.ndarray((*rows, width + padding), array.dtype, raw, offset)[..., :width]
+
+
+@entry
+def _address(array: Array) -> int:
+    """NumPy's own ways to it take longer than a small kernel."""
+    return address_of(array, 0)
 
 
 def aligned_copy(array: Array, pad_rows: bool = False) -> Array:
@@ -103,35 +109,6 @@ def address_of(array: Memory, row: ir.Value) -> ir.Value:
 
 
 @block
-def copy(target: Array, source: Array) -> None:
-    """target[:] = source, in any layouts. It walks the rows in order, for a long array's sake."""
-    (rows, columns), L = source.shape, lanes(source)
-    turning = is_row_major(target) != is_row_major(source)
-    if turning and rows >= 4 and columns >= 4:
-        # The last tile of each side overlaps its neighbour rather than crossing the edge.
-        for i in range(0, rows, 4):
-            i = min(i, rows - 4)
-            if is_row_major(source):
-                for j in range(0, columns, 4):
-                    _transpose_tile(target.T, source, i, min(j, columns - 4))
-            else:
-                for j in range(0, columns, 4):
-                    _transpose_tile(target, source.T, min(j, columns - 4), i)
-    elif not turning and is_row_major(source) and columns >= L:
-        for i in range(rows):
-            for j in range(0, columns, L):
-                store(target, i, min(j, columns - L), load(source, i, min(j, columns - L)))
-    elif rows < columns:
-        for i in range(rows):
-            for j in range(columns):
-                target[i, j] = source[i, j]
-    else:
-        for j in range(columns):
-            for i in range(rows):
-                target[i, j] = source[i, j]
-
-
-@block
 def fill_rows(padded_matrix: Array, row: Array) -> None:
     """Set every row of a matrix from `matrix_in` to `row`."""
     (rows, columns), L = padded_matrix.shape, lanes(row)
@@ -144,14 +121,3 @@ def fill_rows(padded_matrix: Array, row: Array) -> None:
             part = load_part(row, j)
             for i in range(rows):
                 store(padded_matrix, i, j, part)
-
-
-@primitive(nothing)
-def _transpose_tile(target: Memory, source: Memory, i: ir.Value, j: ir.Value) -> None:
-    """target[j : j + 4, i : i + 4] = source[i : i + 4, j : j + 4]ᵀ."""
-    add = source.builder.add
-    a, b, c, d = (source.load(source.along(add(i, as_index(r)), j), 4) for r in range(4))
-    even, odd, low, high = (0, 4, 2, 6), (1, 5, 3, 7), (0, 1, 4, 5), (2, 3, 6, 7)
-    for column, (half, pairs) in enumerate([(low, even), (low, odd), (high, even), (high, odd)]):
-        turned = a.pick(pairs, b).pick(half, c.pick(pairs, d))
-        target.store(target.along(add(j, as_index(column)), i), turned)

@@ -11,6 +11,7 @@ from impls.numba.threads import ELEMENTARY
 from impls.numba.vector import lanes, load_part, total
 
 SOFTMAX, LOGISTIC, PERCEPTRON = range(3)
+FLOAT32_OVERFLOW = 2.0**128 - 2.0**103
 
 
 def softmax_gradient(X: Array, y: Array, W: Array, b: Array) -> tuple[Array, Array]:
@@ -27,8 +28,9 @@ def softmax_sgd(
 
 
 def binary_gradient(X: Array, y: Array, w: Array, b: float, loss: str) -> tuple[Array, float]:
-    with np.errstate(all="ignore"):  # b may be too large for float32
-        model = w[None], np.array([b], X.dtype), LOGISTIC if loss == "logistic" else PERCEPTRON
+    if abs(b) >= FLOAT32_OVERFLOW and X.itemsize == 4:
+        b *= np.inf  # as NumPy would round it, but with a warning
+    model = w[None], np.array([b], X.dtype), LOGISTIC if loss == "logistic" else PERCEPTRON
     dW, db = descent.gradient(_add_gradient, X, y, model, *_size_and_work(model[0]))
     return dW[0], db[0]
 

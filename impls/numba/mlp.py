@@ -4,7 +4,7 @@ from impls import Array, Layers
 from impls.numba import descent
 from impls.numba.compiler import block, entry, inlined
 from impls.numba.descent import IN_ORDER, room_for_rows, take_rows
-from impls.numba.layout import aligned_copy, copy, fill_rows, matrix_in, padded, scratch
+from impls.numba.layout import aligned_copy, fill_rows, matrix_in, padded, scratch
 from impls.numba.probability import (
     apply_sigmoid,
     apply_tanh,
@@ -15,9 +15,10 @@ from impls.numba.probability import (
 from impls.numba.product import ADD, NOTHING, SET, SKIP_ZEROS, multiply
 from impls.numba.sparsity import all_finite, mostly_zero
 from impls.numba.threads import ELEMENTARY, fill_in_shares
+from impls.numba.transpose import copy
 from impls.numba.vector import lanes
 
-ROWS = 192  # in a block
+ROWS = 96  # in a block
 
 
 def mlp_forward(X: Array, weights: Layers, biases: Layers, activation: str) -> Array:
@@ -44,14 +45,14 @@ def mlp_sgd(
     step: float,
     activation: str,
 ) -> tuple[Layers, Layers]:
-    weights = [aligned_copy(W, len(order) > ROWS) for W in weights]
+    weights = [aligned_copy(W, len(order) > 2 * ROWS) for W in weights]
     model = weights, [b.copy() for b in biases], len(weights), activation == "tanh"
     descent.sweep(_add_gradient, X, y, model, ROWS, 2 * _work(weights), order, batch_size, step)
     return list(map(np.ascontiguousarray, weights)), model[1]
 
 
 def _for_rows(weights: Layers, N: int) -> Layers:
-    return [aligned_copy(W, pad_rows=True) for W in weights] if N > 4 * ROWS else weights
+    return [aligned_copy(W, pad_rows=True) for W in weights] if N > 8 * ROWS else weights
 
 
 def _work(weights: Layers) -> int:
@@ -122,9 +123,8 @@ def _add_gradient(
         for i in range(depth - 1, 0, -1):
             inputs = matrix_in(values, i - 1, count, len(weights[i]), column_major)
             below = matrix_in(errors, i - 1, count, len(weights[i]), column_major)
-            multiply(
-                below, above, weights[i].T, SET, NOTHING
-            )  # first: in a sweep, dweights is weights
+            # This comes first, because in a sweep dweights is weights.
+            multiply(below, above, weights[i].T, SET, NOTHING)
             multiply_by_slope(below, inputs, is_tanh)
             multiply(dweights[i], inputs.T, above, how, NOTHING)
             multiply(dbiases[i][None], ones[:, :count], above, how, NOTHING)

@@ -15,7 +15,8 @@ from impls.numba.vector import lanes, primitive
 
 # The piece of B that every strip of A meets in turn; it must stay in the second-level cache.
 PIECE_ROWS = 128
-PIECE_VECTORS = 48
+PIECE_VECTORS = 12
+SPARSE_PIECE_VECTORS = 48  # wider, since each piece scans A for zeros again
 
 # How to multiply: flags to add up.
 SET = 0
@@ -43,7 +44,7 @@ def multiply(C: Array, A: Array, B: Array, how: int, upcoming: Span) -> None:
 def _by_outer_products(C: Array, A: Array, B: Array, how: int, upcoming: Span) -> None:
     (M, K), L = A.shape, lanes(C)
     all_vectors = (C.shape[1] + L - 1) // L
-    terms = _room_for_terms(A)
+    terms, widest = _room_for_terms(A), SPARSE_PIECE_VECTORS if how & SKIP_ZEROS else PIECE_VECTORS
     fetch, rate = _prefetching(C, upcoming, M * K * all_vectors)
     for first in range(0, K, PIECE_ROWS):
         stop = min(first + PIECE_ROWS, K)
@@ -51,8 +52,9 @@ def _by_outer_products(C: Array, A: Array, B: Array, how: int, upcoming: Span) -
         add = how & ADD != 0 or first > 0
         for k in range(count):
             terms[k] = first + k
-        for first_vector in range(0, all_vectors, PIECE_VECTORS):
-            end = min(first_vector + PIECE_VECTORS, all_vectors)
+        end = 0
+        while end < all_vectors:
+            first_vector, end = end, end + _even_share(all_vectors - end, widest)
             i = 0
             while i < M:
                 rows = 4 if M - i >= 4 else min(M - i, 2)

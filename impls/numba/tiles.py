@@ -145,7 +145,9 @@ class _Sums:
                         C.store(pointer, lanes, mask)
 
 
-def _prefetch(near: Memory, start: ir.Value, pace: ir.Value, turn: ir.Value, vectors: float) -> None:
+def _prefetch(
+    near: Memory, start: ir.Value, pace: ir.Value, turn: ir.Value, vectors: float
+) -> None:
     """Half as much as the turn uses up, since a block takes part in two products."""
     builder = near.builder
     address = builder.add(start, builder.mul(turn, pace))

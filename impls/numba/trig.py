@@ -5,9 +5,10 @@ import numpy as np
 from impls import Array
 from impls.numba.compiler import entry
 from impls.numba.elementary import LARGEST_ANGLE, cos, sin
-from impls.numba.layout import copy
+from impls.numba.layout import uncleared
 from impls.numba.threads import fill_in_shares
-from impls.numba.vector import fill, lanes, load_four, store
+from impls.numba.transpose import copy
+from impls.numba.vector import fill, lanes, load_four, prefetch, store
 
 
 def trig_features(x: Array, k: int) -> Array:
@@ -19,7 +20,7 @@ def trig_features(x: Array, k: int) -> Array:
 @entry
 def _fill_features(x: Array, k: int, features: Array) -> None:
     size = 4 * lanes(x)  # one point in each lane
-    angles, columns = np.zeros(size, x.dtype), np.empty((2 * k + 3, size), x.dtype)
+    angles, columns = np.zeros(size, x.dtype), uncleared(2 * k + 3, size, x)
     first_sine, first_cosine = 2 * k + 1, 2 * k + 2
     for start in range(0, len(x), size):
         points, any_large = x[start : start + size], False
@@ -37,6 +38,8 @@ def _fill_features(x: Array, k: int, features: Array) -> None:
         for j in range(1, k + 1):
             store(columns, j, 0, sin_jx)
             store(columns, k + j, 0, cos_jx)
+            for v in range(8):  # as much of the next block's result as this turn fills
+                prefetch(features, start + size, (8 * j + v) * lanes(x))
             # Angle addition: (j + 1)x = jx + x.
             sin_jx, cos_jx = sin_jx * cos_x + cos_jx * sin_x, cos_jx * cos_x - sin_jx * sin_x
         copy(features[start:], columns[: 2 * k + 1, : len(points)].T)

@@ -1,8 +1,7 @@
 """A vector type for compiled code, as wide as the host's registers.
 
 Vectors take + − * / with each other and with scalars, and keep their dtype. Plain loads and stores
-touch a whole vector, so they are for padded scratch; `load_part` stops at the end
-of its row.
+touch a whole vector, so they are for padded scratch; `load_part` stops at the end of its row.
 """
 
 import inspect
@@ -16,8 +15,8 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_model
 
 from impls.numba.compiler import Function
-from impls.numba.lanes import INT32, Lanes
-from impls.numba.memory import Memory, first_lanes, lane_count
+from impls.numba.lanes import INT32, Lanes, four_totals, joined
+from impls.numba.memory import Memory, first_lanes, lane_count, least, plus
 
 # Registers in a wide vector: enough independent sums to hide an addition's latency. A power of
 # two, because LLVM breaks vectors of other lengths into scalars.
@@ -136,26 +135,48 @@ def load_wide(array: Memory, *indices: ir.Value) -> Lanes:
 @primitive(_registers(1))
 def load_part(array: Memory, *indices: ir.Value) -> Lanes:
     """Lanes past the end of the row are 0."""
-    return _load_to_end(array, indices, array.lanes)
+    return _load_to_end(array, [indices], array.lanes)
+
+
+@primitive(_registers(4))
+def load_rows(matrix: Memory, i: ir.Value, j: ir.Value) -> Lanes:
+    """`load_part` of four rows from i on, end to end. Past the last row, that one repeats."""
+    rows = [least(matrix, plus(matrix, i, r), plus(matrix, matrix.shape[0], -1)) for r in range(4)]
+    return _load_to_end(matrix, [(row, j) for row in rows], matrix.lanes)
+
+
+@primitive(lambda vector: Vector(vector.dtype, 4 * vector.count))
+def for_each_row(vector: Lanes) -> Lanes:
+    """Repeated to match `load_rows`."""
+    return joined([vector] * 4)
+
+
+@primitive(lambda vector: Vector(vector.dtype, 4))
+def row_totals(rows: Lanes) -> Lanes:
+    """The four sums of a vector laid out as by `load_rows`."""
+    L = len(rows) // 4
+    return four_totals([rows.pick(range(r * L, (r + 1) * L)) for r in range(4)])
 
 
 @primitive(lambda labels, index, like: like)
 def load_labels(labels: Memory, index: ir.Value, like: Lanes) -> Lanes:
     """Small integers as floats. Lanes past the end are 0."""
-    whole = _load_to_end(labels, (index,), len(like)).value
+    whole = _load_to_end(labels, [(index,)], len(like)).value
     narrow = like.builder.trunc(whole, ir.VectorType(INT32, len(like)))
     return Lanes(like.builder, like.builder.sitofp(narrow, like.value.type))
 
 
-def _load_to_end(array: Memory, indices: tuple, count: int) -> Lanes:
-    builder, pointer = array.builder, array.along(*indices)
-    left = builder.sub(array.shape[-1], indices[-1])
+def _load_to_end(array: Memory, places: list[tuple], count: int) -> Lanes:
+    """From one place, or from several in the same column."""
+    builder, pointers = array.builder, [array.along(*place) for place in places]
+    left = builder.sub(array.shape[-1], places[0][-1])
     ways = []
     with builder.if_else(builder.icmp_signed("<", left, left.type(count)), likely=False) as branch:
         for way, masked in zip(branch, (True, False), strict=True):
             with way:
                 mask = first_lanes(builder, left, count) if masked else None
-                ways.append((array.load(pointer, count, mask).value, builder.block))
+                parts = [array.load(pointer, count, mask) for pointer in pointers]
+                ways.append((joined(parts).value, builder.block))
     loaded = builder.phi(ways[0][0].type)
     for value, source in ways:
         loaded.add_incoming(value, source)
