@@ -2,6 +2,7 @@
 
 import pytest
 
+from bench.kernel import Size
 from bench.suite import Suite
 from impls.contracts import CONTRACTS
 
@@ -9,6 +10,7 @@ from impls.contracts import CONTRACTS
 @pytest.fixture(scope="module")
 def suite():
     suite = Suite()
+    suite.add_own_forms()
     suite.add_peers()
     yield suite
     suite.close()
@@ -25,3 +27,19 @@ def test_a_peer_misses_no_ordinary_case(suite, peer):
             g for g in contest.hard_inputs("float64") if g.name in ("odd sizes", "short batch")
         ]
         assert [contest.check(peer, given)[0].status for given in ordinary] == ["agrees"]
+
+
+@pytest.mark.parametrize("peer", ["textbook", "pytorch", "jax"])
+@pytest.mark.parametrize(
+    ("kernel", "size"),
+    [
+        ("softmax_gradient", Size(1_000_000, {"D": 2, "C": 3})),
+        ("softmax_sgd", Size(200_000, {"D": 32, "C": 10, "batch": 50_000})),
+    ],
+)
+def test_a_peers_long_sums_hold_in_float32(suite, peer, kernel, size):
+    contest = suite.contests[kernel]
+    if peer not in contest.columns:
+        pytest.skip("the [peers] extra is not installed")
+    suite.use_threads(2)
+    assert contest.check(peer, contest.timed_input("long", size, "float32"))[0].status == "agrees"

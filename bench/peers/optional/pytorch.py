@@ -44,13 +44,20 @@ def softmax_sgd(
     step: float,
     way: Layout,
 ) -> tuple:
-    W, b = W.clone(), b.clone()
+    W, b, add_product = W.clone(), b.clone(), product_adder(batch_size)
     for batch, labels in zip(order.split(batch_size), y[order].split(batch_size), strict=True):
         rows, scale = X.index_select(0, batch), -step / len(batch)
         errors = softmax_errors(rows, labels, W, b, way)
-        W.addmm_(errors, rows, alpha=scale)
+        add_product(W, errors, rows, alpha=scale)
         b.add_(errors.sum(1), alpha=scale)
     return W, b
+
+
+def product_adder(batch_size: int) -> Callable[..., Tensor]:
+    """`addmm_` may add row by row into the weights, where a long batch's tiny terms are lost."""
+    if batch_size <= 1000:
+        return Tensor.addmm_
+    return lambda W, A, B, alpha=1: W.add_(A @ B, alpha=alpha)
 
 
 def softmax_errors(X: Tensor, y: Tensor, W: Tensor, b: Tensor, way: Layout) -> Tensor:
@@ -129,11 +136,12 @@ def mlp_sgd(
     activation: str,
 ) -> tuple:
     weights, biases = [W.clone() for W in weights], [b.clone() for b in biases]
+    add_product = product_adder(batch_size)
     for batch, labels in zip(order.split(batch_size), y[order].split(batch_size), strict=True):
         rows, scale = X.index_select(0, batch), -step / len(batch)
         pairs = backward(rows, labels, weights, biases, activation, scale)
         for W, b, (value, errors) in zip(weights, biases, pairs, strict=True):
-            W.addmm_(value.T, errors)
+            add_product(W, value.T, errors)
             b.add_(errors.sum(0))
     return weights, biases
 
