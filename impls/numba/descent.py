@@ -65,7 +65,7 @@ def sweep(
 ) -> None:
     """Update the parameters, with which `model` starts, in place."""
     parameters = model[:2]
-    if batch_size <= LARGEST_FUSED_BATCH and batch_size * work < 8 * WORK_PER_THREAD:
+    if batch_size <= LARGEST_FUSED_BATCH and batch_size * work < 3 * WORK_PER_THREAD:
         if short := len(order) % batch_size:
             add(X, y, order[:-short], batch_size, -step / batch_size, False, *model, *parameters)
             order, batch_size = order[-short:], short

@@ -17,8 +17,8 @@ from impls import Array
 
 Result = TypeVar("Result")
 
-# Work is counted in bytes of operands multiplied. This much takes about as long as two wake-ups.
-WORK_PER_THREAD = 24_000_000
+# Work is counted in bytes of operands multiplied. This much repays waking a thread and waiting for it.
+WORK_PER_THREAD = 64_000_000
 ELEMENTARY = 24  # the multiplications that an exp or a tanh is worth
 
 
