@@ -111,8 +111,10 @@ def forward(X: Array, weights: Layers, biases: Layers, activation: str) -> Layer
 
 
 def column_means(errors: Array) -> Array:
-    """Quicker than `mean(axis=0)`, whose running sum is 0.3% off after 10⁶ rows of float32."""
-    return np.ones(len(errors), errors.dtype) @ errors / len(errors)
+    """A running float32 sum is 0.3% off after 10⁶ rows, so long ones are taken in float64."""
+    if len(errors) <= 100_000:
+        return errors.mean(axis=0)
+    return (np.ones(len(errors)) @ errors / len(errors)).astype(errors.dtype)
 
 
 def softmax(logits: Array) -> Array:

@@ -17,7 +17,7 @@ from impls import Array
 
 Result = TypeVar("Result")
 
-# Work is counted in bytes of operands multiplied. This much repays waking a thread and waiting for it.
+# Work is counted in bytes of operands multiplied. This much repays waking a thread.
 WORK_PER_THREAD = 64_000_000
 ELEMENTARY = 24  # the multiplications that an exp or a tanh is worth
 
