@@ -31,7 +31,8 @@ class Point(Score):
 class Task(Record):
     """A model on a data set. `groups[c]` holds the labels that make up the model's class c.
 
-    `available_rows` is the size of the training split, of which `train_rows` were used.
+    `available_rows` is the size of the training split, of which `train_rows` were used. `notes`
+    say how a user's file was understood.
     """
 
     model: Literal["softmax", "network"]
@@ -43,6 +44,7 @@ class Task(Record):
     train_rows: int
     validation_rows: int
     test_rows: int
+    notes: tuple[str, ...] = ()
 
 
 class Target(Record):

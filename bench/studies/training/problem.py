@@ -48,6 +48,7 @@ class Problem(ABC):
             data=splits.name,
             groups=groups,
             scaling=splits.scaling,
+            notes=splits.notes,
             available_rows=len(splits.train.y),
             train_rows=self.rows,
             validation_rows=len(self.validation.y),
