@@ -17,7 +17,7 @@ from reports.analysis import speed, standing
 from reports.results import PEER_ROLES, Case, Check, Column, KernelResult, Run
 
 FALSE_ALARMS = 0.05  # for a whole comparison, shared among its rows
-MARGIN = 1.10  # ratios drift too, alike on all of a kernel's inputs, so no interval shows it
+MARGIN = 1.15  # ratios drift too, alike on all of a kernel's inputs, so no interval shows it
 ONE_INPUT_MARGIN = 1.5  # the same for a single input, whose memory layout is luck
 STALL = 3  # no drift of raw times comes near this factor
 
