@@ -16,7 +16,7 @@ class Size:
 
     Sizes with the same `shape` form one sweep over `n`. `profile` is the shortest run that times
     it. `showcase` marks the size that the default run also times in float32 and on all cores.
-    `held_out` marks a shape that no form was tuned on.
+    `held_out` marks an odd shape, kept out of the default run and averaged apart.
     """
 
     n: int

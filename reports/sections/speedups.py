@@ -73,7 +73,7 @@ def _advice(kernel: KernelResult, cases: list[Case]) -> str:
             exceptions.setdefault(kernel.labels[names[0]], []).append(case)
     advice = " or ".join(kernel.labels[name] for name in equals)
     places = (
-        f"{label} on {len(won)} inputs with N ≤ {max(case.n for case in won):,}"
+        f"{label} on {len(won)} inputs with N\u00a0≤\u00a0{max(case.n for case in won):,}"
         if won[1:]
         else f"{label} at {wording.size(won[0])}"
         for label, won in exceptions.items()
