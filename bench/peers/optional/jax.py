@@ -32,6 +32,7 @@ jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
 
 def prepare(function: Callable[..., Any], arguments: Arguments) -> Call:
+    _forget_kernels_before(function)
     traced = [nested.on_arrays(jnp.array, a) if nested.arrays(a) else None for a in arguments]
     constants = [None if nested.arrays(a) else a for a in arguments]
 
@@ -51,6 +52,12 @@ def prepare(function: Callable[..., Any], arguments: Arguments) -> Call:
         return call
 
     return fastest(function, arguments, build)
+
+
+@functools.lru_cache(maxsize=1)
+def _forget_kernels_before(function: Callable[..., Any]) -> None:
+    """Runs when the kernel changes: JAX would keep every program that it has compiled."""
+    jax.clear_caches()
 
 
 def softmax_gradient(X: Array, y: Array, W: Array, b: Array, way: Layout) -> tuple:
