@@ -9,7 +9,6 @@ import pytest
 from markupsafe import escape
 
 from bench import data
-from bench.data import load
 from bench.studies import StudyOptions, batch_size, sgd_vs_gd
 from bench.studies.training import run as run_module
 from bench.studies.training.effort import EFFORTS
@@ -169,6 +168,6 @@ def test_only_digits_are_halved_for_the_network(splits):
 
 
 def test_the_page_says_how_a_table_was_understood(learnt, tmp_path):
-    html, notes = shown(learnt)[0], load(options_for(tmp_path, 0).data).notes
+    html, notes = shown(learnt)[0], data.load(options_for(tmp_path, 0).data).notes
     assert "label" in notes[0]
     assert all(escape(note) in html for note in notes)

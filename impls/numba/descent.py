@@ -113,10 +113,8 @@ def take_rows(
     """The block of samples and labels at `start`."""
     count, D = min(size, (len(order) or len(X)) - start), X.shape[1]
     if len(order):
-        rows, labels = (
-            matrix_in(room[0], 0, count, D, column_major and lanes(X) > D),
-            room[1][:count],
-        )
+        rows = matrix_in(room[0], 0, count, D, column_major and lanes(X) > D)
+        labels = room[1][:count]
         _gather(rows, labels, X, y, order, start)
     else:
         rows, labels = view(X, start, count, D, D, 1), y[start : start + count]

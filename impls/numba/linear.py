@@ -29,7 +29,7 @@ def softmax_sgd(
 
 def binary_gradient(X: Array, y: Array, w: Array, b: float, loss: str) -> tuple[Array, float]:
     if abs(b) >= FLOAT32_OVERFLOW and X.itemsize == 4:
-        b *= np.inf  # as NumPy would round it, but with a warning
+        b *= np.inf  # NumPy would round it the same way, but warn
     model = w[None], np.array([b], X.dtype), LOGISTIC if loss == "logistic" else PERCEPTRON
     dW, db = descent.gradient(_add_gradient, X, y, model, *_size_and_work(model[0]))
     return dW[0], db[0]
