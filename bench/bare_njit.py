@@ -12,7 +12,7 @@ from bench import nested
 from bench.kernel import Arguments
 from bench.subject import Call
 from impls import loops
-from impls.numba.compiler import StampedCache, stamp_of
+from impls.numba.cache import StampedCache, stamp_of
 
 _STAMP = stamp_of(Path(loops.__file__).parent)
 

@@ -38,7 +38,7 @@ class Column:
 def own_columns(kernel: str) -> list[Column]:
     columns = []
     for form, (label, role) in FORMS.items():
-        source = source_of(inspect.getfile(body_of(form, kernel)), kernel)
+        source = source_of(inspect.getfile(inspect.unwrap(body_of(form, kernel))), kernel)
         function = getattr(importlib.import_module(f"impls.{form}"), kernel)
         record = results.Column(name=form, label=label, role=role, source=source)
         columns.append(Column(record, Subject(function)))

@@ -13,15 +13,16 @@ from pathlib import Path
 import mpmath
 import numpy as np
 import pytest
+from numba import njit
 
 import impls
 from bench import nested
 from bench.suite import Suite
 from impls import numba
 from impls.numba import elementary, threads
-from impls.numba.compiler import entry
 from impls.numba.lanes import VECTOR_BYTES
-from impls.numba.layout import aligned_copy, scratch
+from impls.numba.layout import scratch, view
+from impls.numba.parameters import _copied, _with_aligned_rows
 from impls.numba.product import ADD, NOTHING, SET, SKIP_ZEROS, multiply
 from impls.numba.transpose import copy
 from impls.numba.vector import lanes, load, store
@@ -30,7 +31,7 @@ DTYPES = [np.float64, np.float32]
 ROOT = Path(impls.__file__).parent.parent
 
 
-@entry
+@njit
 def all_functions(x, out):
     for i in range(0, len(x), lanes(x)):
         v = load(x, i)
@@ -92,11 +93,26 @@ def test_elementary_special_values(dtype):
     np.testing.assert_array_equal(evaluate("sigmoid", x), [0, 0, 0.5, np.nan, 1, 1])
 
 
-@entry
-def product_and_copy(first, matrices, how):
-    """A list keeps each matrix's layout."""
-    multiply(matrices[0], matrices[1], matrices[2], how, NOTHING)
-    copy(matrices[3], matrices[0])
+def described(matrix):
+    """One type for every layout, so that a test compiles once."""
+    memory = (matrix if matrix.base is None else matrix.base).ravel("K")
+    return memory, (*matrix.shape, *(stride // matrix.itemsize for stride in matrix.strides))
+
+
+@njit
+def matrix_from(description):
+    memory, (rows, columns, row_step, column_step) = description
+    return view(memory, 0, rows, columns, row_step, column_step)
+
+
+@njit
+def product_into(C, A, B, how):
+    multiply(matrix_from(C), matrix_from(A), matrix_from(B), how, NOTHING)
+
+
+@njit
+def copy_into(target, source):
+    copy(matrix_from(target), matrix_from(source))
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -113,16 +129,12 @@ def test_products_and_copies_are_exact_and_stay_inside_their_edges(dtype, layout
         C, copied = (
             np.full((M + 17, N + 17), 7, dtype, order) for order in (layouts[0], "CF"[N % 2])
         )
-        product_and_copy(np.empty(1, dtype), [C[:M, :N], A, B, copied[:M, :N]], int(how))
+        product_into(*map(described, (C[:M, :N], A, B)), int(how))
+        copy_into(described(copied[:M, :N]), described(C[:M, :N]))
         right = np.full_like(C, 7)
         right[:M, :N] = A @ B + 7 * (how & ADD)
         assert (right == C).all(), (M, K, N, how)
         assert (right == copied).all(), (M, K, N)
-
-
-@entry
-def copy_second_to_first(first, matrices):
-    copy(matrices[0], matrices[1])
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -130,14 +142,14 @@ def test_copies_turn_rows_that_lie_end_to_end(dtype):
     for rows, columns in itertools.product(range(1, 40), range(1, 18)):
         numbers = np.arange(rows * columns, dtype=dtype).reshape(rows, columns)
         turned, back = (np.full((rows + 17, columns), -1, dtype, order) for order in "FC")
-        copy_second_to_first(numbers, [turned[:rows], numbers])
-        copy_second_to_first(numbers, [back[:rows], turned[:rows]])
+        copy_into(described(turned[:rows]), described(numbers))
+        copy_into(described(back[:rows]), described(turned[:rows]))
         right = np.vstack([numbers, np.full((17, columns), -1)])
         assert (turned == right).all(), (rows, columns)
         assert (back == right).all(), (rows, columns)
 
 
-@entry
+@njit
 def new_scratch(like, columns):
     return scratch(3, columns, like)
 
@@ -152,8 +164,10 @@ def test_scratch_is_zero_and_starts_every_row_on_a_vector(dtype):
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_an_aligned_copy_starts_every_row_on_a_vector(dtype):
     array = np.arange(99 * 99, dtype=dtype).reshape(99, 99)
-    aligned = aligned_copy(array, pad_rows=True)
+    packed, aligned = njit(lambda a: (_copied(a), _with_aligned_rows(a)))(array)
+    assert (packed == array).all()
     assert (aligned == array).all()
+    assert packed.ctypes.data % VECTOR_BYTES == 0
     assert {row.ctypes.data % VECTOR_BYTES for row in aligned} == {0}
 
 
@@ -177,10 +191,13 @@ def test_threads_work_in_a_forked_child():
         np.testing.assert_array_equal(pool.apply_async(large_gradient).get(60), before)
 
 
-def test_shares_cover_every_row_once(monkeypatch):
+def test_a_share_that_no_helper_takes_is_done_by_the_caller(monkeypatch):
     monkeypatch.setattr(threads.numba, "get_num_threads", lambda: 3)
-    shares = threads.in_shares(lambda rows: list(range(10)[rows]), 10, 10**12)
-    assert shares == [[0, 1, 2], [3, 4, 5], [6, 7, 8, 9]]
+    helped, office = large_gradient(), threads._Office()
+    monkeypatch.setattr(threads, "_office", lambda process: office)
+    monkeypatch.setattr(threads.threading.Thread, "start", lambda thread: None)
+    np.testing.assert_array_equal(large_gradient(), helped)
+    assert office.hired == 2
 
 
 @pytest.mark.parametrize("contest", Suite().contests.values(), ids=lambda c: c.kernel.name)

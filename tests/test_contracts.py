@@ -1,6 +1,7 @@
 """What every kernel promises in every form: precision, conversions, extremes and errors."""
 
 import copy
+import enum
 import importlib
 import inspect
 import itertools
@@ -162,6 +163,16 @@ def test_whole_data_is_converted_before_any_arithmetic(form, kernel, dtype, kind
     floats = converted(whole, lambda X: X.astype(dtype), ["X", "x"])
     whole = converted(whole, lambda y: y.astype(kind), ["y"])
     assert_same(call(form, kernel, whole), call(form, kernel, floats))
+
+
+@pytest.mark.parametrize(
+    ("kernel", "name", "word"),
+    [("binary_gradient", "loss", "logistic"), ("mlp_forward", "activation", "tanh")],
+)
+def test_a_member_of_an_enum_of_strings_means_its_value(form, kernel, name, word):
+    member = enum.Enum("Choice", {"FIRST": word}, type=str).FIRST
+    arguments = example(kernel)
+    assert_same(call(form, kernel, arguments | {name: member}), call(form, kernel, arguments))
 
 
 def test_uint8_never_wraps(form):
@@ -479,13 +490,13 @@ BAD = {
 
 @pytest.mark.parametrize(("kernel", "name"), [(k, p) for k in CONTRACTS for p in parameters(k)])
 def test_a_bad_argument_is_named_with_what_was_expected(form, kernel, name):
+    call(form, kernel, example(kernel))  # from here on, the Numba form's checks are compiled
     for bad, words in BAD[name]:
         arguments = example(kernel)
         arguments[name] = bad(arguments[name]) if callable(bad) else bad
         with pytest.raises((ValueError, TypeError), match=rf"^{name}\b") as raised:
             call(form, kernel, arguments)
         assert re.search(words, str(raised.value))
-        # The contract raised it, so no compiled code has run.
         assert raised.traceback[-1].path.parent.name == "contracts"
 
 

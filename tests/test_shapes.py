@@ -11,7 +11,6 @@ from bench.kernels import mlp_sgd, nb_log_likelihood
 from bench.suite import Suite
 from impls import loops, numba, vectorized
 from impls.contracts import body_of
-from impls.numba import threads
 
 KERNELS = {name: contest.kernel for name, contest in Suite().contests.items()}
 
@@ -61,7 +60,7 @@ def test_any_shape(name, dtype, data, n):
     ("name", "shape"),
     [
         ("softmax_gradient", {"D": 530, "C": 3}),
-        ("softmax_sgd", {"D": 530, "C": 3, "batch": 700}),
+        ("softmax_sgd", {"D": 530, "C": 3, "batch": 2300}),
         ("binary_gradient", {"D": 530}),
         ("trig_features", {"k": 90}),
         ("nb_log_likelihood", {"D": 130, "C": 3}),
@@ -72,9 +71,10 @@ def test_any_shape(name, dtype, data, n):
     ],
 )
 def test_many_blocks_on_five_threads(name, shape, dtype, monkeypatch):
-    monkeypatch.setattr(threads, "WORK_PER_THREAD", 1000)
-    monkeypatch.setattr(numba_library, "get_num_threads", lambda: 5)
-    assert_agreement(name, dtype, 1103, shape)
+    asked = []
+    monkeypatch.setattr(numba_library, "get_num_threads", lambda: asked.append(name) or 5)
+    assert_agreement(name, dtype, 5003, shape)
+    assert asked
 
 
 @pytest.mark.parametrize("form", [vectorized, numba])

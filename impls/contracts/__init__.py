@@ -2,16 +2,21 @@
 
 A contract is a function with the kernel's name. It returns the arguments as a form's body may
 assume them: C-contiguous arrays of one floating type, and int64 labels that are in range.
+
+The Numba form compiles the contracts, so they keep to what Numba can: they convert by way of
+`arguments`, and call `refuse` where other code would raise.
 """
 
 import functools
 import importlib
 import pkgutil
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from impls.contracts.screening import Function, checks_for
+Function = Callable[..., Any]
+Guard = Callable[[Function, Function], tuple[Function, Function]]
 
 
 def _find_contracts() -> dict[str, Function]:
@@ -32,24 +37,21 @@ def body_of(form: str, kernel: str) -> Function:
     return getattr(importlib.import_module(f"impls.{form}.{file}"), kernel)
 
 
-def checked_kernels(form: str, *, silence_numpy: bool = True) -> dict[str, Function]:
+def _in_python(body: Function, contract: Function) -> tuple[Function, Function]:
+    # Overflow and NaN are results here, whatever np.seterr says.
+    unchecked = np.errstate(all="ignore")(body)
+
+    def checked(*args: Any, **kwargs: Any) -> Any:
+        return unchecked(*contract(*args, **kwargs))
+
+    return checked, unchecked
+
+
+def checked_kernels(form: str, guard: Guard = _in_python) -> dict[str, Function]:
     """A form's public functions. Each has `.unchecked`, which takes what its contract returns."""
-    kernels = {}
+    kernels: dict[str, Function] = {}
     for name, contract in CONTRACTS.items():
-        body = body_of(form, name)
-        if silence_numpy:  # overflow and NaN are results here, whatever np.seterr says
-            body = np.errstate(all="ignore")(body)
-        kernels[name] = _guarded(body, contract, f"impls.{form}")
+        checked, unchecked = guard(body_of(form, name), contract)
+        kernels[name] = functools.update_wrapper(checked, contract)
+        checked.__module__, vars(checked)["unchecked"] = f"impls.{form}", unchecked
     return kernels
-
-
-def _guarded(body: Function, contract: Function, module: str) -> Function:
-    check = checks_for(body, contract)
-
-    @functools.wraps(contract)
-    def kernel(*args: Any, **kwargs: Any) -> Any:
-        return body(*check(*args, **kwargs))
-
-    kernel.__module__ = module
-    vars(kernel)["unchecked"] = body
-    return kernel

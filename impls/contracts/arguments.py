@@ -3,7 +3,7 @@
 import math
 import numbers
 import operator
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -53,24 +53,26 @@ def _converted(arrays: list[Array]) -> tuple[Array, ...]:
     return tuple(np.asarray(array, dtype, order="C") for array in arrays)
 
 
-def wrong_shape(name: str, array: Array, expected: str) -> ValueError:
-    return ValueError(f"{name} must have shape {expected}, not {array.shape}")
+def refuse(message: str, *details: Any) -> NoReturn:
+    raise ValueError(message.format(*details))
 
 
-def samples(X: Array, *, need_rows: bool = False) -> tuple[int, int]:
+def samples(X: Array, need_rows: bool) -> tuple[int, int]:
     """N and D of a data matrix."""
-    if X.ndim != 2 or X.shape[1] == 0:
-        raise wrong_shape("X", X, "(N, D) with D ≥ 1")
-    if need_rows and len(X) == 0:
-        raise ValueError("X must have at least one row: a mean over no rows is undefined")
-    return X.shape
+    shape = X.shape
+    if len(shape) != 2 or shape[1] == 0:
+        refuse("X must have shape (N, D) with D ≥ 1, not {}", shape)
+    if need_rows and shape[0] == 0:
+        refuse("X must have at least one row: a mean over no rows is undefined")
+    return shape
 
 
 def classes(name: str, array: Array, D: int) -> int:
     """C of a matrix with one row per class."""
-    if array.ndim != 2 or array.shape[1] != D or len(array) == 0:
-        raise wrong_shape(name, array, f"(C, D) = (C, {D}) with C ≥ 1")
-    return len(array)
+    shape = array.shape
+    if len(shape) != 2 or shape[1] != D or shape[0] == 0:
+        refuse("{} must have shape (C, D) = (C, {}) with C ≥ 1, not {}", name, D, shape)
+    return shape[0]
 
 
 def indices(name: str, value: Any, limit: int, meaning: str) -> Array:
@@ -109,19 +111,23 @@ def _bad_index(name: str, array: Array, at: int, limit: int, meaning: str) -> Va
 def labels(y: ArrayLike, N: int, C: int) -> Array:
     array = indices("y", y, C, "labels")
     if len(array) != N:
-        raise wrong_shape("y", array, f"(N,) = ({N},), one label per row of X")
+        refuse("y must have shape (N,) = ({},), one label per row of X, not {}", N, array.shape)
     return array
 
 
-def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:
+def integer(name: str, value: Any) -> int:
     try:
-        number = operator.index(value)
+        return operator.index(value)
     except TypeError:
         raise TypeError(f"{name} must be an integer, not {value!r}") from None
+
+
+def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:
+    number = integer(name, value)
     if number < least:
-        raise ValueError(f"{name} must be at least {least}, not {number}")
+        refuse("{} must be at least {}, not {}", name, least, number)
     if number > most:
-        raise ValueError(f"{name} must be at most {most}, not {number}")
+        refuse("{} must be at most {}, not {}", name, most, number)
     return number
 
 
@@ -137,7 +143,7 @@ def real_number(name: str, value: Any) -> float:
 def choice(name: str, value: Any, allowed: tuple[str, ...]) -> str:
     if not isinstance(value, str) or value not in allowed:
         raise ValueError(f"{name} must be {' or '.join(map(repr, allowed))}, not {value!r}")
-    return str(value)
+    return allowed[allowed.index(value)]  # str() of an enum's member would be its name
 
 
 def sweep(order: ArrayLike, batch_size: int, step: float, N: int) -> tuple[Array, int, float]:
@@ -146,5 +152,5 @@ def sweep(order: ArrayLike, batch_size: int, step: float, N: int) -> tuple[Array
     batch_size = whole_number("batch_size", batch_size, least=1)
     step = real_number("step", step)
     if not math.isfinite(step):
-        raise ValueError(f"step must be finite, not {step}")
-    return rows, min(batch_size, len(rows) or 1), step
+        refuse("step must be finite, not {}", step)
+    return rows, min(batch_size, max(len(rows), 1)), step

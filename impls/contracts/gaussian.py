@@ -10,7 +10,7 @@ from scipy.linalg import lapack
 
 from impls import Array
 from impls.contracts import arguments
-from impls.contracts.screening import shapes_checked_by
+from impls.contracts.arguments import refuse
 
 __all__ = ["nb_log_likelihood", "qda_log_likelihood"]
 
@@ -25,29 +25,13 @@ def nb_log_likelihood(X: ArrayLike, means: ArrayLike, variances: ArrayLike) -> t
     X is (N, D); means and variances are (C, D).
     """
     X, means, variances = arguments.floats(("X", "means", "variances"), X, means, variances)
-    arguments.classes("means", means, arguments.samples(X)[1])
+    arguments.classes("means", means, arguments.samples(X, need_rows=False)[1])
     if variances.shape != means.shape:
-        raise arguments.wrong_shape("variances", variances, f"(C, D) = {means.shape}")
-    for at in (int(variances.argmin()), int(variances.argmax())):  # either finds a NaN
-        if not 0 < variances.item(at) < math.inf:
-            c, d = divmod(at, means.shape[1])
-            raise ValueError(
-                f"variances must be positive and finite, but variances[{c}, {d}] is "
-                f"{variances[c, d]}"
-            )
+        refuse("variances must have shape (C, D) = {}, not {}", means.shape, variances.shape)
+    require_positive(variances)
     return X, means, variances
 
 
-def _qda_shapes(X: ArrayLike, means: ArrayLike, covariances: ArrayLike) -> tuple:
-    X, means, covariances = arguments.floats(("X", "means", "covariances"), X, means, covariances)
-    D = arguments.samples(X)[1]
-    C = arguments.classes("means", means, D)
-    if covariances.shape != (C, D, D):
-        raise arguments.wrong_shape("covariances", covariances, f"(C, D, D) = {(C, D, D)}")
-    return X, means, covariances
-
-
-@shapes_checked_by(_qda_shapes)
 def qda_log_likelihood(X: ArrayLike, means: ArrayLike, covariances: ArrayLike) -> tuple:
     """The (N, C) log densities of multivariate Gaussian classes, without priors.
 
@@ -58,8 +42,22 @@ def qda_log_likelihood(X: ArrayLike, means: ArrayLike, covariances: ArrayLike) -
 
     X is (N, D), means is (C, D) and covariances is (C, D, D).
     """
-    *others, converted = _qda_shapes(X, means, covariances)
-    return *others, usable_covariances(converted)
+    X, means, covariances = arguments.floats(("X", "means", "covariances"), X, means, covariances)
+    D = arguments.samples(X, need_rows=False)[1]
+    C = arguments.classes("means", means, D)
+    if covariances.shape != (C, D, D):
+        refuse("covariances must have shape (C, D, D) = {}, not {}", (C, D, D), covariances.shape)
+    return X, means, usable_covariances(covariances)
+
+
+def require_positive(variances: Array) -> None:
+    for at in (int(variances.argmin()), int(variances.argmax())):  # either finds a NaN
+        if not 0 < variances.item(at) < math.inf:
+            c, d = divmod(at, variances.shape[1])
+            raise ValueError(
+                f"variances must be positive and finite, but variances[{c}, {d}] is "
+                f"{variances[c, d]}"
+            )
 
 
 def usable_covariances(covariances: Array) -> Array:
@@ -74,14 +72,9 @@ def usable_covariances(covariances: Array) -> Array:
     return covariances
 
 
-@functools.lru_cache(maxsize=4)
-def safe_determinant(D: int, dtype: np.dtype) -> float:
-    """A correlation matrix with at least this computed determinant is sure to be usable.
-
-    Its eigenvalues sum to D, so the least exceeds determinant / e. That leaves room for the τ of
-    `_require_full_rank`, and for the worst rounding of both factorizations.
-    """
-    return 16 * (D + 2) ** 2 * float(np.finfo(dtype).eps)
+def least_eigenvalue(D: int, eps: float) -> float:
+    """What a correlation matrix's least eigenvalue must exceed, not to be lost in rounding."""
+    return 4 * (D + 2) * eps
 
 
 @np.errstate(all="ignore")
@@ -118,4 +111,4 @@ def _require_full_rank(covariances: Array) -> None:
 
 @functools.lru_cache(maxsize=4)
 def _diagonal_shrinkage(D: int, dtype: np.dtype) -> Array:
-    return 1 - np.eye(D, dtype=dtype) * (4 * (D + 2) * np.finfo(dtype).eps)
+    return 1 - np.eye(D, dtype=dtype) * least_eigenvalue(D, float(np.finfo(dtype).eps))

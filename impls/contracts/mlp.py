@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from impls import Array, Layers
 from impls.contracts import arguments
+from impls.contracts.arguments import refuse
 
 __all__ = ["mlp_forward", "mlp_gradient", "mlp_sgd"]
 
@@ -71,34 +72,43 @@ def mlp_sgd(
 
 
 def _labels(y: ArrayLike, N: int, biases: Layers) -> Array:
-    return arguments.labels(y, N, max(len(biases[-1]), 2))
+    return arguments.labels(y, N, max(len(biases[len(biases) - 1]), 2))
 
 
 def _network(X: ArrayLike, weights: PerLayer, biases: PerLayer) -> tuple[Array, Layers, Layers]:
-    depth = _depth("weights", weights)
-    if _depth("biases", biases) != depth:
-        raise ValueError(f"biases must have {depth} layers like weights, not {len(biases)}")
-    X, *arrays = arguments.floats(_names(depth), X, *weights, *biases)
-    width = arguments.samples(X)[1]
+    depth = len(as_list("weights", weights))
+    if depth == 0:
+        refuse("weights must have at least one layer")
+    if len(as_list("biases", biases)) == 0:
+        refuse("biases must have at least one layer")
+    if len(biases) != depth:
+        refuse("biases must have {} layers like weights, not {}", depth, len(biases))
+    data, Ws, bs = as_floats(depth, X, weights, biases)
+    width = arguments.samples(data, need_rows=False)[1]
     for i in range(depth):
-        W, b = arrays[i], arrays[depth + i]
-        shape = W.shape
+        shape = Ws[i].shape
         if len(shape) != 2 or shape[0] != width or shape[1] == 0:
-            raise arguments.wrong_shape(f"weights[{i}]", W, f"({width}, outputs) with outputs ≥ 1")
+            message = "weights[{}] must have shape ({}, outputs) with outputs ≥ 1, not {}"
+            refuse(message, i, width, shape)
         width = shape[1]
-        if b.shape != (width,):
-            raise arguments.wrong_shape(f"biases[{i}]", b, f"(outputs,) = ({width},)")
-    return X, arrays[:depth], arrays[depth:]
+        if bs[i].shape != (width,):
+            refuse("biases[{}] must have shape (outputs,) = ({},), not {}", i, width, bs[i].shape)
+    return data, Ws, bs
 
 
-def _depth(name: str, layers: PerLayer) -> int:
+def as_list(name: str, layers: PerLayer) -> PerLayer:
     if not isinstance(layers, (list, tuple)):
         raise TypeError(
             f"{name} must be a list of one array per layer, not {type(layers).__name__}"
         )
-    if not layers:
-        raise ValueError(f"{name} must have at least one layer")
-    return len(layers)
+    return layers
+
+
+def as_floats(
+    depth: int, X: ArrayLike, weights: PerLayer, biases: PerLayer
+) -> tuple[Array, Layers, Layers]:
+    X, *arrays = arguments.floats(_names(depth), X, *weights, *biases)
+    return X, arrays[:depth], arrays[depth:]
 
 
 @functools.cache

@@ -3,6 +3,7 @@
 from numpy.typing import ArrayLike
 
 from impls.contracts import arguments
+from impls.contracts.arguments import refuse
 
 __all__ = ["trig_features"]
 
@@ -18,5 +19,5 @@ def trig_features(x: ArrayLike, k: int) -> tuple:
     """
     (x,) = arguments.floats(("x",), x)
     if x.ndim != 1:
-        raise arguments.wrong_shape("x", x, "(N,)")
+        refuse("x must have shape (N,), not {}", x.shape)
     return x, arguments.whole_number("k", k, least=0, most=LARGEST_K)

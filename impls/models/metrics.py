@@ -37,7 +37,7 @@ def _per_class(logits: ArrayLike) -> Array:
     """One column per class: sigmoid(z) is softmax([0, z])[1]."""
     (scores,) = arguments.floats(("logits",), logits)
     if scores.ndim != 2 or scores.shape[1] == 0:
-        raise arguments.wrong_shape("logits", scores, "(N, outputs)")
+        raise ValueError(f"logits must have shape (N, outputs), not {scores.shape}")
     return np.hstack([np.zeros_like(scores), scores]) if scores.shape[1] == 1 else scores
 
 

@@ -71,7 +71,7 @@ def _vector(name: str, value: ArrayLike) -> Array:
     """Always float64: these features are too nearly dependent for float32."""
     array = arguments.numeric(name, checks.masked_as_nan(value))
     if array.shape[1:] not in ((), (1,)) or array.ndim == 0 or len(array) == 0:
-        raise arguments.wrong_shape(name, array, "(N,) or (N, 1) with N ≥ 1")
+        raise ValueError(f"{name} must have shape (N,) or (N, 1) with N ≥ 1, not {array.shape}")
     checks.require_finite(name, array)
     return array.astype(np.float64).ravel()
 
@@ -79,5 +79,5 @@ def _vector(name: str, value: ArrayLike) -> Array:
 def _points(x: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
     x, y = _vector("x", x), _vector("y", y)
     if len(y) != len(x):
-        raise arguments.wrong_shape("y", y, f"(N,) = ({len(x)},), one target per x")
+        raise ValueError(f"y must have shape (N,) = ({len(x)},), one target per x, not {y.shape}")
     return x, y

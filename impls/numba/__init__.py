@@ -3,9 +3,10 @@
 from typing import TYPE_CHECKING
 
 from impls.contracts import CONTRACTS, Function, checked_kernels
+from impls.numba.entry import entry
 
 __all__ = list(CONTRACTS)
-globals().update(checked_kernels("numba", silence_numpy=False))
+globals().update(checked_kernels("numba", entry))
 
 if TYPE_CHECKING:
 

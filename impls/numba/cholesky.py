@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from impls import Array
-from impls.numba.compiler import block, entry
+from impls.numba.compiler import apart, block, routine
 from impls.numba.layout import scratch
 from impls.numba.product import NOTHING, SET, multiply
 from impls.numba.transpose import copy
@@ -14,14 +14,16 @@ from impls.numba.vector import lanes, load, store
 PANEL = 8  # rows finished one by one; the earlier rows' part is a matrix product
 
 
-@entry
-def factorize(covariances: Array, factors: Array, pivots: Array) -> float:
+@apart
+@routine
+def factorize(covariances: Array) -> tuple[Array, Array, bool]:
     """Fill in each L below the diagonal, and the squares of its diagonal in `pivots`.
 
     Returns the least determinant of the correlation matrices. That is not positive unless all
     are finite, exactly symmetric and positive definite.
     """
     (C, D, _), L, info = covariances.shape, lanes(covariances), np.finfo(covariances.dtype)
+    factors, pivots = np.empty_like(covariances), np.empty((C, D), covariances.dtype)
     upper, known, least = scratch(D, D + L, factors), scratch(PANEL, D + L, factors), 1.0
     for c in range(C):
         copy(upper, covariances[c].T)
@@ -48,7 +50,7 @@ def factorize(covariances: Array, factors: Array, pivots: Array) -> float:
                 pivots[c, d] = pivot
         copy(factors[c], upper[:, :D].T)
         least = min(least, determinant) if determinant > 0 else 0.0
-    return least
+    return factors, pivots, least >= 16 * (D + 2) ** 2 * info.eps
 
 
 @block

@@ -1,69 +1,62 @@
-"""How this form is compiled: once per dtype, without the GIL, and never from a stale cache."""
+"""The kinds of compiled function in this form. None can be called from Python: see `entry`."""
 
-import functools
-import hashlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numba
+from llvmlite import binding
 from numba import types
-from numba.core import caching, registry
-
-from impls.numba.layer_list import LayerList
+from numba.core import codegen, compiler, registry
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin
 
 Function = Callable[..., Any]
 
 OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INTERNAL = {**OPTIONS, "no_cpython_wrapper": True}
 
 
-def stamp_of(folder: Path) -> str:
-    sources = b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))
-    return hashlib.sha256(sources).hexdigest()
+def routine(function: Function) -> Function:
+    """An ordinary compiled function."""
+    return registry.CPUDispatcher(function, targetoptions=dict(_INTERNAL))
 
 
-SOURCE_STAMP = stamp_of(Path(__file__).parent)
+def block(function: Function) -> Function:
+    """A building block. It cannot allocate, and in return it counts no references."""
+    return _AnyLayout(function, targetoptions={**_INTERNAL, "_nrt": False})
 
 
-class StampedCache(caching.FunctionCache):
-    """Numba's own stamp covers one file, and would miss an edit to a callee or to the options.
-
-    Each dtype has its own index, so that processes which compile at once cannot mix their entries.
-    """
-
-    def __init__(self, function: Function, dtype: str, stamp: str) -> None:
-        super().__init__(function)
-        name = f"{self._impl.filename_base}.{dtype}"
-        self._cache_file = caching.IndexDataCacheFile(self._cache_path, name, stamp)
+def inlined(function: Function) -> Function:
+    """A piece of its caller: it may allocate, return arrays and take functions."""
+    return numba.jit(inline="always", **OPTIONS)(function)
 
 
-def entry(function: Function) -> Function:
-    """Compile a function that Python calls, for the dtype of its first argument.
-
-    The types of the first call serve all later ones, so arrays must be C-contiguous, except in
-    lists. That skips Numba's dispatch, which is slow on lists and compiles again for read-only
-    arrays.
-    """
-    compiled: dict[Any, Any] = {}
-
-    @functools.wraps(function)
-    def call(*arguments: Any) -> Any:
-        dtype = arguments[0].dtype
-        if dtype not in compiled:
-            dispatcher = numba.jit(nogil=True, **OPTIONS)(function)
-            dispatcher._cache = StampedCache(function, dtype.name, SOURCE_STAMP)
-            compiled[dtype] = dispatcher.compile(tuple(map(_numba_type, arguments))), dispatcher
-        return compiled[dtype][0](*arguments)
-
-    return call
+def apart(dispatcher: Any) -> Function:
+    """For a large routine or block. Numba would optimize it again inside each of its callers."""
+    dispatcher._compiler.pipeline_class = _ApartCompiler
+    return dispatcher
 
 
-def _numba_type(value: Any) -> types.Type:
-    if isinstance(value, list):
-        return LayerList(_numba_type(value[0]).copy(layout="A"))
-    if getattr(value, "ndim", 0):
-        return types.Array(numba.from_dtype(value.dtype), value.ndim, "C")
-    return numba.typeof(value)
+def named(name: str, function: Function) -> Function:
+    """Closures need names of their own, or cached code may link to the wrong one."""
+    function.__name__ = function.__qualname__ = name
+    return function
+
+
+def declare(function: Function, result: Function, emit: Function, *patterns: tuple) -> None:
+    """Let compiled code call `function`: `result` gives its type, and `emit` its instructions."""
+
+    class Typing(AbstractTemplate):
+        key = function
+
+        def generic(self, args: tuple, kws: dict) -> Any:
+            kinds = [types.unliteral(arg) for arg in args]
+            returned = result(*kinds)
+            return None if returned is None else returned(*kinds)
+
+    infer_global(function, types.Function(Typing))
+    for pattern in patterns or [(types.VarArg(types.Any),)]:
+        lower_builtin(function, *pattern)(emit)
 
 
 class _AnyLayout(registry.CPUDispatcher):
@@ -77,13 +70,15 @@ class _AnyLayout(registry.CPUDispatcher):
         return super().get_call_template(tuple(general), kws)
 
 
-def block(function: Function) -> Function:
-    """Compile a building block. It cannot allocate, and in return it counts no references."""
-    return _AnyLayout(
-        function, targetoptions={**OPTIONS, "no_cpython_wrapper": True, "_nrt": False}
-    )
+class ApartLibrary(codegen.JITCodeLibrary):
+    """Lends its callers nothing to inline, so they call the machine code that it already has."""
+
+    def _get_module_for_linking(self) -> binding.ModuleRef:
+        return binding.parse_assembly("")
 
 
-def inlined(function: Function) -> Function:
-    """A piece of its caller: it may allocate and return arrays."""
-    return numba.jit(inline="always", **OPTIONS)(function)
+class _ApartCompiler(compiler.Compiler):
+    def compile_extra(self, function: Function) -> Any:
+        self.state.library = ApartLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)

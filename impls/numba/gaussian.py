@@ -4,12 +4,12 @@ from collections.abc import Callable
 import numpy as np
 
 from impls import Array
-from impls.contracts.gaussian import safe_determinant, usable_covariances
-from impls.contracts.screening import screens_values
+from impls.contracts.gaussian import usable_covariances
 from impls.numba.cholesky import factorize
-from impls.numba.compiler import entry, inlined
+from impls.numba.compiler import apart, inlined, routine
 from impls.numba.elementary import inverse_sqrt, log
 from impls.numba.layout import scratch, uncleared
+from impls.numba.objects import in_python, new_array
 from impls.numba.product import NOTHING, SET, multiply
 from impls.numba.threads import fill_in_shares
 from impls.numba.transpose import copy
@@ -31,31 +31,33 @@ from impls.numba.vector import (
 LOG_2PI = math.log(2 * math.pi)
 STRIP = 32  # features solved one by one; the earlier ones' part is a matrix product
 
+_checked = in_python(usable_covariances, lambda same: same)
 
+
+@routine
 def nb_log_likelihood(X: Array, means: Array, variances: Array) -> Array:
-    return _by_rows(_naive_bayes, X, means, variances, work=3 * means.nbytes)
+    return _by_rows(_naive_bayes, X, (means, variances), 3 * means.nbytes)
 
 
-@screens_values
+@routine
 def qda_log_likelihood(X: Array, means: Array, covariances: Array) -> Array:
-    factors, pivots = np.empty(covariances.shape, X.dtype), np.empty(means.shape, X.dtype)
-    if factorize(covariances, factors, pivots) < safe_determinant(X.shape[1], X.dtype):
-        evened = usable_covariances(covariances)
-        if evened is not covariances:
-            factorize(evened, factors, pivots)
-    return _by_rows(
-        _quadratic, X, means, factors, pivots, work=covariances.nbytes // 2 + 4 * means.nbytes
-    )
+    factors, pivots, sure = factorize(covariances)
+    if not sure:
+        factors, pivots, sure = factorize(_checked(covariances))
+    work = covariances.nbytes // 2 + 4 * means.nbytes
+    return _by_rows(_quadratic, X, (means, factors, pivots), work)
 
 
-def _by_rows(density: Callable, X: Array, means: Array, *spreads: Array, work: int) -> Array:
-    result = np.empty((len(X), len(means)), X.dtype)
-    work += 16 * (X.shape[1] + len(means)) * X.itemsize  # reading and writing
-    fill_in_shares(density, X, (means, *spreads), result, work)
+@inlined
+def _by_rows(density: Callable, X: Array, model: tuple, work: int) -> Array:
+    C, D = model[0].shape
+    result = new_array((len(X), C), X)
+    fill_in_shares(density, X, model, result, work + 16 * (D + C) * X.itemsize)
     return result
 
 
-@entry
+@apart
+@routine
 def _naive_bayes(X: Array, means: Array, variances: Array, result: Array) -> None:
     (C, D), size = means.shape, WIDE * lanes(X)
     scales, constant = _scales_and_constants(variances)
@@ -89,7 +91,8 @@ def _lanes_along_rows(rows: int, D: int, L: int) -> bool:
     return (rows + 3) // 4 * 4 * (D + 4 * L) < 1.25 * WIDE * L * D
 
 
-@entry
+@apart
+@routine
 def _quadratic(X: Array, means: Array, factors: Array, pivots: Array, result: Array) -> None:
     (C, D), size = means.shape, WIDE * lanes(X)
     scales, constant = _scales_and_constants(pivots)

@@ -9,39 +9,12 @@ from numba import types
 from numba.core import cgutils
 
 from impls import Array
-from impls.numba.compiler import block, entry, inlined
+from impls.numba.compiler import block, inlined, routine
 from impls.numba.lanes import VECTOR_BYTES
 from impls.numba.memory import Memory, as_index
 from impls.numba.vector import fill, lanes, load_part, primitive, store
 
 Span = tuple[int, int]  # of memory: an address and a number of bytes
-
-WORTH_ALIGNING = 16_384  # bytes
-
-
-def aligned_like(array: Array, pad_rows: bool = False) -> Array:
-    """An empty array on a vector boundary. NumPy's often are not, which costs a product 15%."""
-    if array.nbytes < WORTH_ALIGNING:
-        return np.empty(array.shape, array.dtype)
-    *rows, width = array.shape
-    padding = -width % (VECTOR_BYTES // array.itemsize) if pad_rows and width > 32 else 0
-    raw = np.empty(array.nbytes // width * (width + padding) + VECTOR_BYTES, np.uint8)
-    offset = -_address(raw) % VECTOR_BYTES
-    return np.ndarray((*rows, width + padding), array.dtype, raw, offset)[..., :width]
-
-
-@entry
-def _address(array: Array) -> int:
-    """NumPy's own ways to it take longer than a small kernel."""
-    return address_of(array, 0)
-
-
-def aligned_copy(array: Array, pad_rows: bool = False) -> Array:
-    if array.nbytes < WORTH_ALIGNING:
-        return array.copy()
-    copied = aligned_like(array, pad_rows)
-    copied[...] = array
-    return copied
 
 
 @inlined
@@ -51,21 +24,26 @@ def padded(count: int, like: Array) -> int:
     return (vectors + (vectors % 16 == 0)) * lanes(like)
 
 
-@inlined
+@routine
 def scratch(rows: int, columns: int, like: Array) -> Array:
     """Zeros whose rows hold whole vectors."""
     room = uncleared(rows, columns, like)
-    room.reshape(-1)[:] = 0
+    room.fill(0)
     return room
 
 
-@inlined
+@routine
 def uncleared(rows: int, columns: int, like: Array) -> Array:
-    """Rows of whole, aligned vectors. Numba aligns to 32 bytes, and a wider load would split."""
+    """Rows of whole, aligned vectors."""
     width = padded(columns, like)
     raw = np.empty(rows * width + lanes(like), like.dtype)
-    skip = -address_of(raw, 0) % VECTOR_BYTES // like.itemsize
-    return raw[skip : skip + rows * width].reshape(rows, width)
+    return from_boundary(raw)[: rows * width].reshape(rows, width)
+
+
+@inlined
+def from_boundary(vector: Array) -> Array:
+    """Less the elements before its first vector boundary, since a load across one is slow."""
+    return vector[-address_of(vector, 0) % VECTOR_BYTES // vector.itemsize :]
 
 
 @inlined

@@ -2,47 +2,55 @@ import numpy as np
 
 from impls import Array
 from impls.numba import descent
-from impls.numba.compiler import block, entry
-from impls.numba.descent import next_rows, room_for_rows, take_rows
-from impls.numba.layout import aligned_copy, fill_rows, matrix_in, padded, scratch
+from impls.numba.compiler import apart, block, inlined, routine
+from impls.numba.layout import fill_rows, matrix_in, padded, scratch
+from impls.numba.parameters import copied, empty_like
 from impls.numba.probability import binary_errors, softmax_errors
 from impls.numba.product import ADD, SET, multiply
+from impls.numba.rows import next_rows, room_for_rows, take_rows
 from impls.numba.threads import ELEMENTARY
 from impls.numba.vector import lanes, load_part, total
 
 SOFTMAX, LOGISTIC, PERCEPTRON = range(3)
-FLOAT32_OVERFLOW = 2.0**128 - 2.0**103
 
 
+@routine
 def softmax_gradient(X: Array, y: Array, W: Array, b: Array) -> tuple[Array, Array]:
-    return descent.gradient(_add_gradient, X, y, (W, b, SOFTMAX), *_size_and_work(W))
+    size, work = _size_and_work(W)
+    dW, db = empty_like(W), empty_like(b)
+    descent.gradient(_add_gradient, X, y, y[:0], size, work, (W, b), SOFTMAX, (dW, db))
+    return dW, db
 
 
+@routine
 def softmax_sgd(
     X: Array, y: Array, W: Array, b: Array, order: Array, batch_size: int, step: float
 ) -> tuple[Array, Array]:
-    W, b = aligned_copy(W), b.copy()
-    model = W, b, SOFTMAX
-    descent.sweep(_add_gradient, X, y, model, *_size_and_work(W), order, batch_size, step)
-    return W, b
+    size, work = _size_and_work(W)
+    model = copied(W), copied(b)
+    descent.sweep(_add_gradient, X, y, order, size, work, model, SOFTMAX, batch_size, step)
+    return model
 
 
+@routine
 def binary_gradient(X: Array, y: Array, w: Array, b: float, loss: str) -> tuple[Array, float]:
-    if abs(b) >= FLOAT32_OVERFLOW and X.itemsize == 4:
-        b *= np.inf  # NumPy would round it the same way, but warn
-    model = w[None], np.array([b], X.dtype), LOGISTIC if loss == "logistic" else PERCEPTRON
-    dW, db = descent.gradient(_add_gradient, X, y, model, *_size_and_work(model[0]))
-    return dW[0], db[0]
+    model, dw, db = (w[None], np.full(1, b, X.dtype)), empty_like(w), np.empty(1, X.dtype)
+    size, work = _size_and_work(model[0])
+    kind = LOGISTIC if loss == "logistic" else PERCEPTRON
+    descent.gradient(_add_gradient, X, y, y[:0], size, work, model, kind, (dw[None], db))
+    return dw, db[0]
 
 
+@inlined
 def _size_and_work(W: Array) -> tuple[int, int]:
     """Rows in a block that stays in cache between its two products, and the work in a row."""
-    C, row_bytes = len(W), W.nbytes // len(W)
+    C, row_bytes = len(W), W.shape[1] * W.itemsize
     size = 240 if row_bytes <= 128 else 96 if row_bytes <= 512 or C >= 32 else 32
     return size, 2 * (C + 4) * row_bytes + C * ELEMENTARY * W.itemsize
 
 
-@entry
+@apart
+@routine
 def _add_gradient(
     X: Array,
     y: Array,
@@ -50,12 +58,11 @@ def _add_gradient(
     size: int,
     scale: float,
     fresh: bool,
-    W: Array,
-    b: Array,
+    model: tuple[Array, Array],
     loss: int,
-    dW: Array,
-    db: Array,
+    into: tuple[Array, Array],
 ) -> None:
+    (W, b), (dW, db) = model, into
     N, (C, D) = len(order) or len(X), W.shape
     size = min(size, N)
     column_major = 4 * lanes(X) > D and size >= 2 * lanes(X)

@@ -2,9 +2,10 @@ import numpy as np
 
 from impls import Array, Layers
 from impls.numba import descent
-from impls.numba.compiler import block, entry, inlined
-from impls.numba.descent import IN_ORDER, room_for_rows, take_rows
-from impls.numba.layout import aligned_copy, fill_rows, matrix_in, padded, scratch
+from impls.numba.compiler import apart, block, inlined, routine
+from impls.numba.layout import fill_rows, matrix_in, padded, scratch
+from impls.numba.objects import new_array
+from impls.numba.parameters import copied, empty_like, with_aligned_rows
 from impls.numba.probability import (
     apply_sigmoid,
     apply_tanh,
@@ -13,6 +14,7 @@ from impls.numba.probability import (
     softmax_errors,
 )
 from impls.numba.product import ADD, NOTHING, SET, SKIP_ZEROS, multiply
+from impls.numba.rows import room_for_rows, take_rows
 from impls.numba.sparsity import all_finite, mostly_zero
 from impls.numba.threads import ELEMENTARY, fill_in_shares
 from impls.numba.transpose import copy
@@ -21,20 +23,25 @@ from impls.numba.vector import lanes
 ROWS = 96  # in a block
 
 
+@routine
 def mlp_forward(X: Array, weights: Layers, biases: Layers, activation: str) -> Array:
-    logits = np.empty((len(X), len(biases[-1])), X.dtype)
-    model = _for_rows(weights, len(X)), biases, len(weights), activation == "tanh", IN_ORDER
+    logits = new_array((len(X), len(biases[len(biases) - 1])), X)
+    model = _for_rows(weights, len(X)), biases, activation == "tanh"
     fill_in_shares(_fill_logits, X, model, logits, _work(weights))
     return logits
 
 
+@routine
 def mlp_gradient(
     X: Array, y: Array, weights: Layers, biases: Layers, activation: str
 ) -> tuple[Layers, Layers]:
-    model = _for_rows(weights, len(X)), biases, len(weights), activation == "tanh"
-    return descent.gradient(_add_gradient, X, y, model, ROWS, 2 * _work(weights))
+    model, work = (_for_rows(weights, len(X)), biases), 2 * _work(weights)
+    into = empty_like(weights), empty_like(biases)
+    descent.gradient(_add_gradient, X, y, y[:0], ROWS, work, model, activation == "tanh", into)
+    return into
 
 
+@routine
 def mlp_sgd(
     X: Array,
     y: Array,
@@ -45,34 +52,31 @@ def mlp_sgd(
     step: float,
     activation: str,
 ) -> tuple[Layers, Layers]:
-    weights = [aligned_copy(W, len(order) > 2 * ROWS) for W in weights]
-    model = weights, [b.copy() for b in biases], len(weights), activation == "tanh"
-    descent.sweep(_add_gradient, X, y, model, ROWS, 2 * _work(weights), order, batch_size, step)
-    return list(map(np.ascontiguousarray, weights)), model[1]
+    long, work, is_tanh = len(order) > 2 * ROWS, 2 * _work(weights), activation == "tanh"
+    model = with_aligned_rows(weights) if long else copied(weights), copied(biases)
+    descent.sweep(_add_gradient, X, y, order, ROWS, work, model, is_tanh, batch_size, step)
+    return copied(model[0]) if long else model[0], model[1]
 
 
+@inlined
 def _for_rows(weights: Layers, N: int) -> Layers:
-    return [aligned_copy(W, pad_rows=True) for W in weights] if N > 8 * ROWS else weights
+    return with_aligned_rows(weights) if N > 8 * ROWS else weights
 
 
+@block
 def _work(weights: Layers) -> int:
     """In one row's forward pass."""
     work = 0
-    for W in weights:
-        work += W.nbytes + ELEMENTARY * W.strides[0]
+    for i in range(len(weights)):
+        inputs, outputs = weights[i].shape
+        work += (inputs + ELEMENTARY) * outputs * weights[i].itemsize
     return work
 
 
-@entry
-def _fill_logits(
-    X: Array,
-    weights: Layers,
-    biases: Layers,
-    depth: int,
-    is_tanh: bool,
-    order: Array,
-    logits: Array,
-) -> None:
+@apart
+@routine
+def _fill_logits(X: Array, weights: Layers, biases: Layers, is_tanh: bool, logits: Array) -> None:
+    depth, order = len(weights), np.empty(0, np.int64)
     size = min(ROWS, len(X))
     sparse, column_major = _plan(X, size, weights)
     first = SKIP_ZEROS if sparse and len(X) >= 4 and all_finite(weights[0]) else 0
@@ -84,7 +88,8 @@ def _fill_logits(
         copy(logits[start:], last)
 
 
-@entry
+@apart
+@routine
 def _add_gradient(
     X: Array,
     y: Array,
@@ -92,13 +97,11 @@ def _add_gradient(
     size: int,
     scale: float,
     fresh: bool,
-    weights: Layers,
-    biases: Layers,
-    depth: int,
+    model: tuple[Layers, Layers],
     is_tanh: bool,
-    dweights: Layers,
-    dbiases: Layers,
+    into: tuple[Layers, Layers],
 ) -> None:
+    (weights, biases), (dweights, dbiases), depth = model, into, len(model[0])
     N, C = len(order) or len(X), len(biases[depth - 1])
     size = min(size, N)
     sparse, column_major = _plan(X, size, weights)

@@ -1,14 +1,15 @@
 """Loops that do nothing but arithmetic, or nothing but read: the limits for every kernel."""
 
+import numba
+
 from impls import Array
-from impls.numba.compiler import entry
 from impls.numba.vector import WIDE, lanes, load, load_wide, store, total
 
 FLOPS_PER_LANE = 2 * (WIDE + 2)  # in one step of multiply_add
 STREAMS = 4  # a core fetches several streams faster than one
 
 
-@entry
+@numba.njit(nogil=True)
 def multiply_add(seeds: Array, steps: int) -> None:
     """Independent chains of multiply-adds, enough to fill the pipelines."""
     wide, L = load_wide(seeds, 0), lanes(seeds)
@@ -19,7 +20,7 @@ def multiply_add(seeds: Array, steps: int) -> None:
     store(seeds, WIDE * L, a * b)
 
 
-@entry
+@numba.njit(nogil=True)
 def read_all(array: Array) -> float:
     length = len(array) // STREAMS // lanes(array) * lanes(array)
     partial = load(array, 0) * 0

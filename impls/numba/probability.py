@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from impls import Array
-from impls.numba.compiler import Function, block, inlined
+from impls.numba.compiler import Function, block, inlined, named
 from impls.numba.elementary import exp, sigmoid, tanh
 from impls.numba.lanes import Lanes
 from impls.numba.vector import elementwise, lanes, load, load_four, load_labels, maximum, store
@@ -17,7 +17,6 @@ def extent(matrix: Array) -> int:
 
 
 def _in_place(function: Callable) -> Function:
-    @block
     def apply(matrix: Array) -> None:
         L, length = lanes(matrix), extent(matrix)
         fours = length - length % (4 * L)
@@ -26,7 +25,7 @@ def _in_place(function: Callable) -> Function:
         for i in range(fours, length, L):
             store(matrix, 0, i, function(load(matrix, 0, i)))
 
-    return apply
+    return block(named(f"apply_{function.__name__}", apply))
 
 
 apply_exp, apply_sigmoid, apply_tanh = map(_in_place, (exp, sigmoid, tanh))

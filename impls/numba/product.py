@@ -5,7 +5,7 @@ from numba import types
 from numba.core import cgutils
 
 from impls import Array
-from impls.numba.compiler import block, inlined
+from impls.numba.compiler import apart, block, inlined
 from impls.numba.lanes import INT32
 from impls.numba.layout import Span, address_of, is_row_major
 from impls.numba.memory import Memory
@@ -26,6 +26,7 @@ SKIP_ZEROS = 2  # of A; right only when B is finite
 NOTHING = (0, 0)  # to prefetch
 
 
+@apart
 @block
 def multiply(C: Array, A: Array, B: Array, how: int, upcoming: Span) -> None:
     """C = A B, each row-major or column-major, so long as A or B is laid out like C.

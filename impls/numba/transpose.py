@@ -3,13 +3,14 @@
 from llvmlite import ir
 
 from impls import Array
-from impls.numba.compiler import Function, block, inlined
+from impls.numba.compiler import Function, apart, block, inlined
 from impls.numba.lanes import joined, swap_runs
 from impls.numba.layout import is_row_major
 from impls.numba.memory import Memory, plus
 from impls.numba.vector import lanes, load, nothing, primitive, store
 
 
+@apart
 @block
 def copy(target: Array, source: Array) -> None:
     """target[:] = source, in any layouts. It walks the rows in order, for a long array's sake."""

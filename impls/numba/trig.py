@@ -3,21 +3,24 @@ import math
 import numpy as np
 
 from impls import Array
-from impls.numba.compiler import entry
+from impls.numba.compiler import apart, routine
 from impls.numba.elementary import LARGEST_ANGLE, cos, sin
 from impls.numba.layout import uncleared
+from impls.numba.objects import new_array
 from impls.numba.threads import fill_in_shares
 from impls.numba.transpose import copy
 from impls.numba.vector import fill, lanes, load_four, prefetch, store
 
 
+@routine
 def trig_features(x: Array, k: int) -> Array:
-    features = np.empty((len(x), 2 * k + 1), x.dtype)
+    features = new_array((len(x), 2 * k + 1), x)
     fill_in_shares(_fill_features, x, (k,), features, 16 * (2 * k + 8) * x.itemsize)
     return features
 
 
-@entry
+@apart
+@routine
 def _fill_features(x: Array, k: int, features: Array) -> None:
     size = 4 * lanes(x)  # one point in each lane
     angles, columns = np.zeros(size, x.dtype), uncleared(2 * k + 3, size, x)

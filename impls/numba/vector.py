@@ -11,10 +11,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import lower_builtin, models, register_model
+from numba.extending import models, register_model
 
-from impls.numba.compiler import Function
+from impls.numba.compiler import Function, declare
 from impls.numba.lanes import INT32, Lanes, four_totals, joined
 from impls.numba.memory import Memory, first_lanes, lane_count, least, plus
 
@@ -36,22 +35,6 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(element, vector.count))
 
 
-def _declare(function: Function, result: Function, emit: Function, *patterns: tuple) -> None:
-    """Let compiled code call `function`: `result` gives its type, and `emit` its instructions."""
-
-    class Typing(AbstractTemplate):
-        key = function
-
-        def generic(self, args: tuple, kws: dict) -> Any:
-            kinds = [types.unliteral(arg) for arg in args]
-            returned = result(*kinds)
-            return None if returned is None else returned(*kinds)
-
-    infer_global(function, types.Function(Typing))
-    for pattern in patterns or [(types.VarArg(types.Any),)]:
-        lower_builtin(function, *pattern)(emit)
-
-
 def primitive(result: Function) -> Callable[[Function], Function]:
     """Make a function of `Memory`, `Lanes` and LLVM scalars callable from compiled code."""
 
@@ -67,7 +50,7 @@ def primitive(result: Function) -> Callable[[Function], Function]:
                 return returned.value
             return context.get_dummy_value() if returned is None else returned
 
-        _declare(function, result, emit)
+        declare(function, result, emit)
         return function
 
     return decorate
@@ -92,7 +75,7 @@ def elementwise(function: Function, as_name: Function | None = None) -> Function
 
     others = (types.Any,) * (len(inspect.signature(function).parameters) - 1)
     patterns = [(Vector, *others), *([(types.Number, Vector)] if len(others) == 1 else [])]
-    _declare(as_name or function, result, emit, *patterns)
+    declare(as_name or function, result, emit, *patterns)
     return function
 
 
