@@ -22,8 +22,9 @@ from impls import numba
 from impls.numba import elementary, threads
 from impls.numba.lanes import VECTOR_BYTES
 from impls.numba.layout import scratch, view
+from impls.numba.lookahead import END, LAST, NEVER, NEXT, aim, idle_cursor
 from impls.numba.parameters import _copied, _with_aligned_rows
-from impls.numba.product import ADD, NOTHING, SET, SKIP_ZEROS, multiply
+from impls.numba.product import ADD, SET, SKIP_ZEROS, multiply_onto
 from impls.numba.transpose import copy
 from impls.numba.vector import lanes, load, store
 
@@ -106,8 +107,9 @@ def matrix_from(description):
 
 
 @njit
-def product_into(C, A, B, how):
-    multiply(matrix_from(C), matrix_from(A), matrix_from(B), how, NOTHING)
+def product_into(C, start, A, B, how):
+    cursor = idle_cursor(C[0])
+    multiply_onto(matrix_from(C), matrix_from(start), matrix_from(A), matrix_from(B), how, cursor)
 
 
 @njit
@@ -120,7 +122,7 @@ def copy_into(target, source):
 def test_products_and_copies_are_exact_and_stay_inside_their_edges(dtype, layouts):
     rng = np.random.default_rng(0)
     widths = [*range(1, 36), 67, 131, 193, 385, 800]
-    for M, K, N in itertools.product([1, 2, 3, 7, 45], [1, 5, 133], widths):
+    for M, K, N in itertools.product([1, 2, 3, 6, 45, 263], [1, 5, 64, 133], widths):
         A = np.array(
             rng.integers(-3, 4, (M, K)) * (rng.random((M, K)) < 0.2), dtype, order=layouts[1]
         )
@@ -129,10 +131,12 @@ def test_products_and_copies_are_exact_and_stay_inside_their_edges(dtype, layout
         C, copied = (
             np.full((M + 17, N + 17), 7, dtype, order) for order in (layouts[0], "CF"[N % 2])
         )
-        product_into(*map(described, (C[:M, :N], A, B)), int(how))
+        start = np.full_like(C, 5) if rng.random() < 0.5 else C
+        addend = start[0, 0] * (how & ADD)
+        product_into(*map(described, (C[:M, :N], start[:M, :N], A, B)), int(how))
         copy_into(described(copied[:M, :N]), described(C[:M, :N]))
         right = np.full_like(C, 7)
-        right[:M, :N] = A @ B + 7 * (how & ADD)
+        right[:M, :N] = A @ B + addend
         assert (right == C).all(), (M, K, N, how)
         assert (right == copied).all(), (M, K, N)
 
@@ -147,6 +151,22 @@ def test_copies_turn_rows_that_lie_end_to_end(dtype):
         right = np.vstack([numbers, np.full((17, columns), -1)])
         assert (turned == right).all(), (rows, columns)
         assert (back == right).all(), (rows, columns)
+
+
+@njit
+def last_place_fetched(X, order, start, A):
+    cursor, C = idle_cursor(X), np.empty_like(A)
+    aim(cursor, X, order, start, 3, A.size * len(A) // 8)
+    multiply_onto(C, C, A, A, SET, cursor)
+    return cursor[END], cursor[NEXT], cursor[LAST]
+
+
+@pytest.mark.parametrize(("start", "rows"), [(0, 3), (3, 2)])
+def test_a_cursor_visits_its_block_and_reads_no_further_in_the_order(start, rows):
+    order = np.array([4, 0, 2, 1, 3])
+    end, next_entry, last = last_place_fetched(np.ones((5, 64)), order, start, np.ones((96, 96)))
+    assert end == NEVER
+    assert next_entry == last == order.ctypes.data + 8 * (start + rows)
 
 
 @njit

@@ -380,6 +380,7 @@ VARIANTS = [(kernel, {}, C) for kernel in CONTRACTS] + [
     ("mlp_sgd", {"order": [0, 1, 2, 3]}, C),
     ("softmax_sgd", {"order": [1], "batch_size": 1}, C),
     ("softmax_sgd", {"order": [0, 1, 2]}, C),
+    ("softmax_sgd", {"order": [0, 1], "batch_size": 1}, C),
 ]
 
 
@@ -535,7 +536,7 @@ def test_a_covariance_may_be_asymmetric_by_rounding(form, dtype):
 
 
 @both_precisions
-@pytest.mark.parametrize("D", [1, 2, 3, 9, 40])
+@pytest.mark.parametrize("D", [1, 2, 3, 9, 40, 70])
 def test_the_numba_forms_shortcut_refuses_just_what_the_contract_does(D, dtype):
     def outcome(function, covariance):
         try:

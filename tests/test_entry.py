@@ -76,7 +76,7 @@ def test_no_call_keeps_memory_or_a_reference(kernel):
     ]
 
     def calls():
-        for arguments in [good, *spoiled] * 50:
+        for arguments in [good, *spoiled] * 200:
             with suppress(ValueError):
                 getattr(numba, kernel)(**arguments)
         gc.collect()
@@ -87,7 +87,7 @@ def test_no_call_keeps_memory_or_a_reference(kernel):
     after, kept = calls(), tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     assert after == before
-    assert kept < 2000  # under one object a call
+    assert kept < 200 * 24  # under one object a call
 
 
 @every_kernel

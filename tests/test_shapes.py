@@ -14,7 +14,7 @@ from impls.contracts import body_of
 
 KERNELS = {name: contest.kernel for name, contest in Suite().contests.items()}
 
-features, classes = st.integers(1, 300), st.integers(1, 13)
+features, classes = st.integers(1, 300), st.integers(1, 13) | st.integers(30, 40)
 batch = {"batch": st.integers(1, 130), "visits": st.none() | st.integers(1, 150)}
 network = {
     "layers": st.lists(st.integers(1, 140), min_size=2, max_size=5).map(
@@ -75,6 +75,13 @@ def test_many_blocks_on_five_threads(name, shape, dtype, monkeypatch):
     monkeypatch.setattr(numba_library, "get_num_threads", lambda: asked.append(name) or 5)
     assert_agreement(name, dtype, 5003, shape)
     assert asked
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+@pytest.mark.parametrize("C", [1, 2, 3, 8, 9, 16, 17, 40])
+@pytest.mark.parametrize("D", [1, 3, 20, 130])
+def test_single_samples(D, C, dtype):
+    assert_agreement("softmax_sgd", dtype, 20, {"D": D, "C": C, "batch": 1, "visits": 70})
 
 
 @pytest.mark.parametrize("form", [vectorized, numba])

@@ -1,9 +1,9 @@
 """Gradients and sweeps from one compiled routine per model.
 
 The routine, `add(X, y, order, size, scale, fresh, model, option, into)`, walks its rows in blocks
-of `size` and adds `scale` times each block's summed gradient to `into`. If `into` is `fresh`, the
-first block overwrites it, and the result is a gradient. With the model itself for `into`, and
-blocks that are batches, it is SGD with the update fused in. An empty `order` means every row.
+of `size`; an empty `order` means every row. If `into` is `fresh`, it becomes `scale` times the
+summed gradient. If not, each block sets it to the model plus that: with the model itself for
+`into`, and blocks that are batches, this is SGD with the update fused in.
 """
 
 from typing import Any
@@ -11,10 +11,11 @@ from typing import Any
 from impls import Array
 from impls.numba.compiler import Function, inlined
 from impls.numba.jobs import no_desks
-from impls.numba.parameters import Parameters, add_scaled, empty_like
+from impls.numba.parameters import Parameters, add_scaled, copied, empty_like, with_aligned_rows
 from impls.numba.threads import crew_for, run, share
 
 LARGEST_FUSED_BATCH = 2048  # bounds the scratch
+LONG_SWEEP = 64  # rows, which repay a second copy of the weights
 LEAST_SHARE = 24  # rows: fewer do not repay adding up the threads' gradients
 
 
@@ -51,25 +52,40 @@ def sweep(
     order: Array,
     size: int,
     work: int,
-    model: Parameters,
+    start: Parameters,
     option: Any,
     batch_size: int,
     step: float,
-) -> None:
-    """Update the model in place."""
-    long = batch_size > LARGEST_FUSED_BATCH
-    if long or len(crew_for(batch_size // size, batch_size * work // 8)):
+) -> Parameters:
+    """The new model."""
+    shared = batch_size > LARGEST_FUSED_BATCH or _worth_threads(batch_size, size, work)
+    long = len(order) > max(batch_size, LONG_SWEEP)
+    if len(order) == batch_size and not shared:  # one update can make the copy
+        model = _like(start)
+    else:
+        start = model = (
+            (with_aligned_rows(start[0]) if long else copied(start[0])),
+            copied(start[1]),
+        )
+    if shared:
         slope = _like(model)
-        for start in range(0, len(order), batch_size):
-            gradient(add, X, y, order[start : start + batch_size], size, work, model, option, slope)
+        for first in range(0, len(order), batch_size):
+            gradient(add, X, y, order[first : first + batch_size], size, work, model, option, slope)
             _add_scaled(model, slope, -step)
-        return
-    whole = len(order) - len(order) % batch_size
-    for rows in (order[:whole], order[whole:]):
-        if len(rows):
-            batch = min(batch_size, len(rows))
-            job = X, y, rows, batch, -step / batch, False, model, option, model
-            run(add, [job], no_desks(), len(rows) * work)
+    else:
+        whole = len(order) - len(order) % batch_size
+        for rows in (order[:whole], order[whole:]):
+            if len(rows):
+                batch = min(batch_size, len(rows))
+                job = X, y, rows, batch, -step / batch, False, start, option, model
+                run(add, [job], no_desks(), len(rows) * work)
+    return copied(model[0]) if long else model[0], model[1]
+
+
+@inlined
+def _worth_threads(batch_size: int, size: int, work: int) -> bool:
+    """Threads cannot fuse the update, so they need more work than usual."""
+    return len(crew_for(batch_size // size, batch_size * work // 8)) > 0
 
 
 @inlined

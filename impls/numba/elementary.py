@@ -43,19 +43,29 @@ def sigmoid(x: Lanes) -> Lanes:
 @elementwise
 def log(x: Lanes) -> Lanes:
     """ln x for finite x in the normal range, within 3 eps of its value."""
-    bits, shift = x.bits(), x.info.nmant
-    above = bits.emit("sub", bits, x.like(math.sqrt(0.5)).bits())
-    exponent = bits.emit("ashr", above, shift)
-    mantissa = x.from_bits(bits.emit("sub", bits, bits.emit("shl", exponent, shift)))
+    m = mantissa(x)
+    s = (m - 1) / (m + 1)  # ln m = 2 artanh s, and |s| < 0.172
+    series = _series(s * s, lambda i: 2 / (2 * i + 1), reach=0.172**2)
+    return exponent(x) * float(LN_2) + s * series
+
+
+@elementwise
+def mantissa(x: Lanes) -> Lanes:
+    """x / 2 ** exponent(x), which lies between √½ and √2."""
+    bits = x.bits()
+    return x.from_bits(bits.emit("sub", bits, bits.emit("shl", _exponent_bits(x), x.info.nmant)))
+
+
+@elementwise
+def exponent(x: Lanes) -> Lanes:
     shifter = _shifter(x)
-    n = x.from_bits(bits.emit("add", shifter.bits(), exponent)) - shifter
-    s = (mantissa - 1) / (mantissa + 1)  # ln m = 2 artanh s, and |s| < 0.172
-    return n * float(LN_2) + s * _series(s * s, lambda i: 2 / (2 * i + 1), reach=0.172**2)
+    return x.from_bits(x.emit("add", shifter.bits(), _exponent_bits(x))) - shifter
 
 
 @elementwise
 def inverse_sqrt(x: Lanes) -> Lanes:
-    return x.like(1) / x.call("sqrt")
+    """1 where x is 0, as in the lanes past the end of a row."""
+    return x.like(1) / x.where(x > 0, 1).call("sqrt")
 
 
 @elementwise
@@ -79,6 +89,11 @@ def _exp_parts(x: Lanes) -> tuple[Lanes, Lanes]:
     r, n = _reduce(lowest.where(x < lowest, x), LN_2, pieces=2)
     power = x.from_bits(n.emit("shl", n.emit("add", n, bias), x.info.nmant))
     return power, r + r * r * _series(r, lambda i: 1 / math.factorial(i + 2), reach=0.347)
+
+
+def _exponent_bits(x: Lanes) -> Lanes:
+    above = x.emit("sub", x.bits(), x.like(math.sqrt(0.5)).bits())
+    return above.emit("ashr", above, x.info.nmant)
 
 
 def _half_turns(x: Lanes) -> tuple[Lanes, Lanes]:

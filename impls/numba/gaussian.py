@@ -5,12 +5,13 @@ import numpy as np
 
 from impls import Array
 from impls.contracts.gaussian import usable_covariances
-from impls.numba.cholesky import factorize
+from impls.numba.cholesky import factorize, surely_usable
 from impls.numba.compiler import apart, inlined, routine
-from impls.numba.elementary import inverse_sqrt, log
+from impls.numba.elementary import exponent, inverse_sqrt, log, mantissa
 from impls.numba.layout import scratch, uncleared
+from impls.numba.lookahead import idle_cursor
 from impls.numba.objects import in_python, new_array
-from impls.numba.product import NOTHING, SET, multiply
+from impls.numba.product import SET, multiply
 from impls.numba.threads import fill_in_shares
 from impls.numba.transpose import copy
 from impls.numba.vector import (
@@ -19,7 +20,6 @@ from impls.numba.vector import (
     for_each_row,
     lanes,
     load,
-    load_four,
     load_part,
     load_rows,
     load_wide,
@@ -41,11 +41,15 @@ def nb_log_likelihood(X: Array, means: Array, variances: Array) -> Array:
 
 @routine
 def qda_log_likelihood(X: Array, means: Array, covariances: Array) -> Array:
-    factors, pivots, sure = factorize(covariances)
-    if not sure:
-        factors, pivots, sure = factorize(_checked(covariances))
-    work = covariances.nbytes // 2 + 4 * means.nbytes
-    return _by_rows(_quadratic, X, (means, factors, pivots), work)
+    factors = factorize(covariances, 0.0)
+    if surely_usable(covariances, factors):
+        return _from_factors(X, means, factors)
+    return _from_factors(X, means, factorize(_checked(covariances), 0.0))
+
+
+@routine
+def _from_factors(X: Array, means: Array, factors: Array) -> Array:
+    return _by_rows(_quadratic, X, (means, factors), (X.shape[1] // 2 + 4) * means.nbytes)
 
 
 @inlined
@@ -93,11 +97,11 @@ def _lanes_along_rows(rows: int, D: int, L: int) -> bool:
 
 @apart
 @routine
-def _quadratic(X: Array, means: Array, factors: Array, pivots: Array, result: Array) -> None:
+def _quadratic(X: Array, means: Array, factors: Array, result: Array) -> None:
     (C, D), size = means.shape, WIDE * lanes(X)
-    scales, constant = _scales_and_constants(pivots)
+    scales, constant = _scales_and_constants(factors[:, D, :D])
     features, densities = scratch(D, size, X), scratch(C, size, X)  # one sample in each lane
-    whitened = scratch(D, size, X)
+    whitened, cursor = scratch(D, size, X), idle_cursor(X)
     for start in range(0, len(X), size):
         count = min(size, len(X) - start)
         copy(features.T, X[start : start + count])
@@ -106,14 +110,14 @@ def _quadratic(X: Array, means: Array, factors: Array, pivots: Array, result: Ar
             for first in range(0, D, STRIP):
                 stop = min(first + STRIP, D)
                 if first:
-                    earlier = factors[c, first:stop, :first]
-                    multiply(whitened[first:stop, :size], earlier, whitened, SET, NOTHING)
+                    earlier = factors[c, :first, first:stop].T
+                    multiply(whitened[first:stop, :size], earlier, whitened, SET, cursor)
                 for d in range(first, stop):
                     rest = load_wide(features, d, 0) - means[c, d]
                     if first:
                         rest -= load_wide(whitened, d, 0)
                     for j in range(first, d):
-                        rest -= load_wide(whitened, j, 0) * factors[c, d, j]
+                        rest -= load_wide(whitened, j, 0) * factors[c, j, d]
                     solved = rest * scales[c, d]
                     store(whitened, d, 0, solved)
                     distance += solved * solved
@@ -124,17 +128,14 @@ def _quadratic(X: Array, means: Array, factors: Array, pivots: Array, result: Ar
 @inlined
 def _scales_and_constants(variances: Array) -> tuple[Array, Array]:
     """1 / √variances, and each class's Σ ln(2π variance)."""
-    (C, D), step = variances.shape, 4 * lanes(variances)
-    scales = uncleared(C, (D + step - 1) // step * step, variances)
-    constant = np.empty(C, variances.dtype)
+    C, D = variances.shape
+    scales, constant = uncleared(C, D, variances), np.empty(C, variances.dtype)
     for c in range(C):
-        store(scales, c, (D - 1) // step * step, fill(load_four(scales, c, 0), 1))  # the padding
-    copy(scales, variances)
-    for c in range(C):
-        logs = fill(load_four(scales, c, 0), 0)
-        for d in range(0, D, step):
-            scale = inverse_sqrt(load_four(scales, c, d))
+        # One logarithm serves, of a product whose powers of two are counted apart.
+        product, twos = fill(load(scales, c, 0), 1), fill(load(scales, c, 0), 0)
+        for d in range(0, D, lanes(variances)):
+            scale = inverse_sqrt(load_part(variances, c, d))
             store(scales, c, d, scale)
-            logs += log(scale)
-        constant[c] = D * LOG_2PI - 2 * total(logs)
+            product, twos = mantissa(product * scale), twos + exponent(product * scale)
+        constant[c] = D * LOG_2PI - 2 * total(log(product) + twos * math.log(2))
     return scales, constant

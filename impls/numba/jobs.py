@@ -36,11 +36,24 @@ def address_of_task(typing: Any, task: types.Dispatcher, jobs: types.List) -> tu
         job = [
             context.cast(inner, *each) for each in zip(job, jobs.dtype, called.args, strict=True)
         ]
+        job = [_uncounted(context, inner, *each) for each in zip(called.args, job, strict=True)]
         status, _ = context.call_internal_no_propagate(inner, compiled.fndesc, called, job)
         inner.ret(inner.zext(status.is_error, _TASK.return_type))
         return builder.ptrtoint(function, INDEX)
 
     return types.intp(task, jobs), emit
+
+
+def _uncounted(context: Any, builder: ir.IRBuilder, kind: types.Type, value: ir.Value) -> ir.Value:
+    """The list of jobs keeps it alive, and threads that counted references would contend."""
+    if isinstance(kind, types.BaseTuple):
+        items = zip(kind, cgutils.unpack_tuple(builder, value), strict=True)
+        return context.make_tuple(builder, kind, [_uncounted(context, builder, *i) for i in items])
+    if not context.data_model_manager[kind].contains_nrt_meminfo():
+        return value
+    fields = context.make_helper(builder, kind, value)
+    fields.meminfo = cgutils.get_null_value(fields.meminfo.type)
+    return fields._getvalue()
 
 
 @intrinsic

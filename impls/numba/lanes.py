@@ -6,7 +6,7 @@ them comes out unrolled. LLVM maps them to any CPU, with or without vector regis
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -108,6 +108,13 @@ class Lanes:
     def total(self) -> ir.Value:
         """The sum of the lanes, as a scalar."""
         return self.builder.extract_element(self.fold(1).value, INT32(0))
+
+    def across(self, combine: Callable[[Lanes, Lanes], Lanes]) -> Lanes:
+        """All the lanes combined, in every lane."""
+        result = self
+        for bit in range(len(self).bit_length() - 1):
+            result = combine(result, result.pick([lane ^ 1 << bit for lane in range(len(self))]))
+        return result
 
     def fold(self, count: int) -> Lanes:
         """Add the upper half to the lower until `count` lanes are left."""

@@ -26,7 +26,7 @@ class LayerList(types.Type):
 @register_model(LayerList)
 class _LayerListModel(models.StructModel):
     def __init__(self, manager: Any, kind: LayerList) -> None:
-        fields = [("list", types.pyobject), ("owner", types.MemInfoPointer(types.voidptr))]
+        fields = [("list", types.pyobject), ("meminfo", types.MemInfoPointer(types.voidptr))]
         super().__init__(manager, kind, fields)
 
 

@@ -3,6 +3,8 @@
 In a column-major block each lane holds one sample, so narrow data wastes no lanes.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from llvmlite import ir
 from numba import types
@@ -13,8 +15,6 @@ from impls.numba.compiler import block, inlined, routine
 from impls.numba.lanes import VECTOR_BYTES
 from impls.numba.memory import Memory, as_index
 from impls.numba.vector import fill, lanes, load_part, primitive, store
-
-Span = tuple[int, int]  # of memory: an address and a number of bytes
 
 
 @inlined
@@ -79,6 +79,19 @@ def view(array: Memory, row: ir.Value, *shape_and_steps: ir.Value) -> ir.Value:
         meminfo=None,
     )
     return matrix._getvalue()
+
+
+def on_stack(near: Memory, length: int, first: Sequence[ir.Value] = ()) -> ir.Value:
+    """An array of integers in the frame of the function that is being compiled."""
+    builder, kind = near.builder, types.intp[::1]
+    data = cgutils.alloca_once(builder, cgutils.intp_t, size=length)
+    for i, value in enumerate(first):
+        builder.store(value, builder.gep(data, [as_index(i)]))
+    array, size = near.context.make_array(kind)(near.context, builder), as_index(8)
+    near.context.populate_array(
+        array, data=data, shape=[as_index(length)], strides=[size], itemsize=size, meminfo=None
+    )
+    return array._getvalue()
 
 
 @primitive(lambda *_: types.intp)

@@ -4,14 +4,18 @@ from impls import Array
 from impls.numba import descent
 from impls.numba.compiler import apart, block, inlined, routine
 from impls.numba.layout import fill_rows, matrix_in, padded, scratch
-from impls.numba.parameters import copied, empty_like
+from impls.numba.lookahead import aim, idle_cursor
+from impls.numba.parameters import empty_like
 from impls.numba.probability import binary_errors, softmax_errors
-from impls.numba.product import ADD, SET, multiply
-from impls.numba.rows import next_rows, room_for_rows, take_rows
+from impls.numba.product import ADD, SET, multiply, multiply_onto
+from impls.numba.rows import by_columns, room_for_rows, take_rows
+from impls.numba.single_samples import one_by_one
 from impls.numba.threads import ELEMENTARY
 from impls.numba.vector import lanes, load_part, total
 
 SOFTMAX, LOGISTIC, PERCEPTRON = range(3)
+MANY = 32  # classes: for so many, the logits repay turning wide rows too
+SMALL = 128  # vectors of weights
 
 
 @routine
@@ -27,9 +31,9 @@ def softmax_sgd(
     X: Array, y: Array, W: Array, b: Array, order: Array, batch_size: int, step: float
 ) -> tuple[Array, Array]:
     size, work = _size_and_work(W)
-    model = copied(W), copied(b)
-    descent.sweep(_add_gradient, X, y, order, size, work, model, SOFTMAX, batch_size, step)
-    return model
+    if batch_size == 1 and len(order) > 1 and W.shape[1] * padded(len(W), W) <= SMALL * lanes(W):
+        return one_by_one(X, y, W, b, order, step)
+    return descent.sweep(_add_gradient, X, y, order, size, work, (W, b), SOFTMAX, batch_size, step)
 
 
 @routine
@@ -45,7 +49,15 @@ def binary_gradient(X: Array, y: Array, w: Array, b: float, loss: str) -> tuple[
 def _size_and_work(W: Array) -> tuple[int, int]:
     """Rows in a block that stays in cache between its two products, and the work in a row."""
     C, row_bytes = len(W), W.shape[1] * W.itemsize
-    size = 240 if row_bytes <= 128 else 96 if row_bytes <= 512 or C >= 32 else 32
+    size = (
+        768
+        if row_bytes <= 32 and C <= 4
+        else 240
+        if row_bytes <= 128
+        else 96
+        if row_bytes <= 512 or C >= 32
+        else 32
+    )
     return size, 2 * (C + 4) * row_bytes + C * ELEMENTARY * W.itemsize
 
 
@@ -65,30 +77,33 @@ def _add_gradient(
     (W, b), (dW, db) = model, into
     N, (C, D) = len(order) or len(X), W.shape
     size = min(size, N)
-    column_major = 4 * lanes(X) > D and size >= 2 * lanes(X)
+    column_major = (4 if C > 1 else 2) * lanes(X) > D and size >= 2 * lanes(X)
+    many = C >= MANY and size >= 4 * lanes(X)
     room, room_for_errors = (
-        room_for_rows(X, order, size, column_major),
+        room_for_rows(X, order, size, column_major or many),
         scratch(1, C * padded(size, X), X),
     )
+    cursor = idle_cursor(X)
     for start in range(0, N, size):
         rows, labels = take_rows(X, y, order, start, size, room, column_major)
+        turned = by_columns(rows, room) if many else rows
         errors = matrix_in(room_for_errors, 0, len(rows), C, True).T
-        early, late = next_rows(X, order, start, size)
+        aim(cursor, X, order, start + size, size, 2 * W.size)
         fill_rows(errors.T, b)
-        multiply(errors, W, rows.T, ADD, early)  # the logits, so far
+        multiply(errors, W, turned.T, ADD, cursor)  # the logits, so far
         if loss == SOFTMAX:
             softmax_errors(errors, labels, scale)
         else:
             binary_errors(errors, labels, scale, loss == LOGISTIC)
         how = SET if fresh and start == 0 else ADD
-        multiply(dW, errors, rows, how, late)
-        _row_sums(db, errors, how)
+        multiply_onto(dW, dW if fresh else W, errors, rows, how, cursor)
+        _row_sums(db, db if fresh else b, errors, how)
 
 
 @block
-def _row_sums(sums: Array, matrix: Array, how: int) -> None:
+def _row_sums(sums: Array, start: Array, matrix: Array, how: int) -> None:
     for c in range(len(matrix)):
         partial = load_part(matrix, c, 0)
         for n in range(lanes(matrix), matrix.shape[1], lanes(matrix)):
             partial += load_part(matrix, c, n)
-        sums[c] = total(partial) + (sums[c] if how == ADD else 0)
+        sums[c] = total(partial) + (start[c] if how == ADD else 0)

@@ -54,6 +54,9 @@ class Memory:
     def after(self, pointer: ir.Value, elements: Index) -> ir.Value:
         return self.builder.gep(pointer, [as_index(elements)])
 
+    def bytes_after(self, pointer: ir.Value, count: ir.Value) -> ir.Value:
+        return cgutils.pointer_add(self.builder, pointer, count)
+
     def along(self, *indices: Index) -> ir.Value:
         """Like `address`, for a contiguous last axis."""
         return self.after(self.address(*indices[:-1]), indices[-1])

@@ -4,8 +4,9 @@ from impls import Array, Layers
 from impls.numba import descent
 from impls.numba.compiler import apart, block, inlined, routine
 from impls.numba.layout import fill_rows, matrix_in, padded, scratch
+from impls.numba.lookahead import aim, idle_cursor
 from impls.numba.objects import new_array
-from impls.numba.parameters import copied, empty_like, with_aligned_rows
+from impls.numba.parameters import empty_like, with_aligned_rows
 from impls.numba.probability import (
     apply_sigmoid,
     apply_tanh,
@@ -13,7 +14,7 @@ from impls.numba.probability import (
     multiply_by_slope,
     softmax_errors,
 )
-from impls.numba.product import ADD, NOTHING, SET, SKIP_ZEROS, multiply
+from impls.numba.product import ADD, SET, SKIP_ZEROS, multiply, multiply_onto
 from impls.numba.rows import room_for_rows, take_rows
 from impls.numba.sparsity import all_finite, mostly_zero
 from impls.numba.threads import ELEMENTARY, fill_in_shares
@@ -52,10 +53,8 @@ def mlp_sgd(
     step: float,
     activation: str,
 ) -> tuple[Layers, Layers]:
-    long, work, is_tanh = len(order) > 2 * ROWS, 2 * _work(weights), activation == "tanh"
-    model = with_aligned_rows(weights) if long else copied(weights), copied(biases)
-    descent.sweep(_add_gradient, X, y, order, ROWS, work, model, is_tanh, batch_size, step)
-    return copied(model[0]) if long else model[0], model[1]
+    model, work, is_tanh = (weights, biases), 2 * _work(weights), activation == "tanh"
+    return descent.sweep(_add_gradient, X, y, order, ROWS, work, model, is_tanh, batch_size, step)
 
 
 @inlined
@@ -73,6 +72,15 @@ def _work(weights: Layers) -> int:
     return work
 
 
+@block
+def _products(weights: Layers, sparse: bool) -> int:
+    """At least so many are left in a row's forward pass."""
+    products = weights[0].size // (6 if sparse else 1)
+    for i in range(1, len(weights)):
+        products += weights[i].size
+    return products
+
+
 @apart
 @routine
 def _fill_logits(X: Array, weights: Layers, biases: Layers, is_tanh: bool, logits: Array) -> None:
@@ -81,9 +89,11 @@ def _fill_logits(X: Array, weights: Layers, biases: Layers, is_tanh: bool, logit
     sparse, column_major = _plan(X, size, weights)
     first = SKIP_ZEROS if sparse and len(X) >= 4 and all_finite(weights[0]) else 0
     room, values = room_for_rows(X, order, size, column_major), _room(X, size, biases, depth)
+    cursor, products = idle_cursor(X), _products(weights, sparse)
     for start in range(0, len(X), ROWS):
+        aim(cursor, X, order, start + size, size, products)
         rows = take_rows(X, order, order, start, size, room, column_major)[0]
-        _forward(rows, weights, biases, is_tanh, first, column_major, values)
+        _forward(rows, weights, biases, is_tanh, first, column_major, values, cursor)
         last = matrix_in(values, depth - 1, len(rows), logits.shape[1], column_major)
         copy(logits[start:], last)
 
@@ -108,11 +118,13 @@ def _add_gradient(
     first = SKIP_ZEROS if sparse and N >= 4 and all_finite(weights[0]) else 0
     room = room_for_rows(X, order, size, column_major)
     values, errors = _room(X, size, biases, depth), _room(X, size, biases, depth)
-    ones = np.ones((1, size), X.dtype)
+    ones, onto = np.ones((1, size), X.dtype), into if fresh else model
+    cursor, products = idle_cursor(X), 2 * _products(weights, sparse)
     for start in range(0, N, size):
+        aim(cursor, X, order, start + size, size, products)
         rows, labels = take_rows(X, y, order, start, size, room, column_major)
         count, how = len(rows), SET if fresh and start == 0 else ADD
-        _forward(rows, weights, biases, is_tanh, first, column_major, values)
+        _forward(rows, weights, biases, is_tanh, first, column_major, values, cursor)
         above = logits = matrix_in(values, depth - 1, count, C, column_major)
         if not column_major:
             logits = matrix_in(errors, depth - 1, count, C, True)
@@ -127,16 +139,16 @@ def _add_gradient(
             inputs = matrix_in(values, i - 1, count, len(weights[i]), column_major)
             below = matrix_in(errors, i - 1, count, len(weights[i]), column_major)
             # This comes first, because in a sweep dweights is weights.
-            multiply(below, above, weights[i].T, SET, NOTHING)
+            multiply(below, above, weights[i].T, SET, cursor)
             multiply_by_slope(below, inputs, is_tanh)
-            multiply(dweights[i], inputs.T, above, how, NOTHING)
-            multiply(dbiases[i][None], ones[:, :count], above, how, NOTHING)
+            multiply_onto(dweights[i], onto[0][i], inputs.T, above, how, cursor)
+            multiply_onto(dbiases[i][None], onto[1][i], ones[:, :count], above, how, cursor)
             above = below
         # In a sweep, what is not finite here spreads to the weights, and stays.
         if sparse and not (all_finite(above) and (fresh or all_finite(rows))):
             sparse, first = False, 0
-        multiply(dweights[0], rows.T, above, how + SKIP_ZEROS * sparse, NOTHING)
-        multiply(dbiases[0][None], ones[:, :count], above, how, NOTHING)
+        multiply_onto(dweights[0], onto[0][0], rows.T, above, how + SKIP_ZEROS * sparse, cursor)
+        multiply_onto(dbiases[0][None], onto[1][0], ones[:, :count], above, how, cursor)
 
 
 @block
@@ -148,13 +160,14 @@ def _forward(
     first: int,
     column_major: bool,
     values: Array,
+    cursor: Array,
 ) -> None:
     """Slot i of `values` becomes the output of layer i."""
     inputs, last = rows, len(values) - 1
     for i in range(last + 1):
         outputs = matrix_in(values, i, len(rows), len(biases[i]), column_major)
         fill_rows(outputs, biases[i])
-        multiply(outputs, inputs, weights[i], ADD + (first if i == 0 else 0), NOTHING)
+        multiply(outputs, inputs, weights[i], ADD + (first if i == 0 else 0), cursor)
         if i < last:
             apply_tanh(outputs) if is_tanh else apply_sigmoid(outputs)
         inputs = outputs

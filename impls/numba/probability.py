@@ -57,7 +57,7 @@ def softmax_errors(logits: Array, labels: Array, scale: float) -> None:
             total += load(logits, c, n)
         share, label = scale / total, load_labels(labels, n, total)
         for c in range(C):
-            store(logits, c, n, load(logits, c, n) * share - _if_zero(label, scale))
+            store(logits, c, n, load(logits, c, n) * share - if_zero(label, scale))
             label -= 1.0
 
 
@@ -74,7 +74,7 @@ def binary_errors(scores: Array, labels: Array, scale: float, logistic: bool) ->
 
 
 @elementwise
-def _if_zero(x: Lanes, value: Lanes) -> Lanes:
+def if_zero(x: Lanes, value: Lanes) -> Lanes:
     return value.where(abs(x) < 0.5, 0)
 
 

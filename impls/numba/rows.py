@@ -4,7 +4,8 @@ import numpy as np
 
 from impls import Array
 from impls.numba.compiler import block, inlined
-from impls.numba.layout import Span, address_of, is_row_major, matrix_in, padded, uncleared, view
+from impls.numba.layout import is_row_major, matrix_in, padded, uncleared, view
+from impls.numba.lookahead import LEAST_HOP
 from impls.numba.transpose import copy
 from impls.numba.vector import lanes, load, prefetch, store
 
@@ -28,25 +29,23 @@ def take_rows(
         _gather(rows, labels, X, y, order, start)
     else:
         rows, labels = view(X, start, count, D, D, 1), y[start : start + count]
-    if column_major and is_row_major(rows):
-        turned = matrix_in(room[0], 1, count, D, True)
-        copy(turned, rows)
-        rows = turned
-    return rows, labels
+    return by_columns(rows, room) if column_major else rows, labels
 
 
 @inlined
-def next_rows(X: Array, order: Array, start: int, size: int) -> tuple[Span, Span]:
-    """The block after the one at `start`, in halves: one for each of two products to prefetch."""
-    count = 0 if len(order) else max(min(size, len(X) - start - size), 0)
-    first, half = address_of(X, start + size), count * X.shape[1] * X.itemsize // 2
-    return (first, half), (first + half, half)
+def by_columns(rows: Array, room: tuple) -> Array:
+    if not is_row_major(rows):
+        return rows
+    turned = matrix_in(room[0], 1, len(rows), rows.shape[1], True)
+    copy(turned, rows)
+    return turned
 
 
 @block
 def _gather(rows: Array, labels: Array, X: Array, y: Array, order: Array, start: int) -> None:
     D, L = X.shape[1], lanes(X)
-    lead = 2 + 64 * L // max(D, 2 * L)  # rows to fetch ahead
+    lead = 2 + 64 * L // max(D, 2 * L)  # rows to fetch ahead, of those too short for a cursor
+    short = D * X.itemsize < LEAST_HOP
     for n in range(len(rows)):
         row, soon = order[start + n], order[min(start + n + lead, len(order) - 1)]
         prefetch(y, soon)
@@ -58,5 +57,6 @@ def _gather(rows: Array, labels: Array, X: Array, y: Array, order: Array, start:
         else:
             for d in range(0, D, L):
                 d = min(d, D - L)
-                prefetch(X, soon, d)
+                if short:
+                    prefetch(X, soon, d)
                 store(rows, n, d, load(X, row, d))

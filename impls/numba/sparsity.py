@@ -7,12 +7,14 @@ from numba import types
 from numba.core import cgutils
 
 from impls import Array
-from impls.numba.compiler import block, inlined
-from impls.numba.lanes import INT32, Lanes, call_llvm, four_totals
+from impls.numba.compiler import block
+from impls.numba.lanes import Lanes
 from impls.numba.layout import is_row_major
-from impls.numba.memory import Memory, as_index, least, plus
-from impls.numba.vector import fill, lanes, load_part, primitive, total
+from impls.numba.memory import Memory, as_index
+from impls.numba.vector import fill, lanes, load_part, load_to_end, nothing, primitive, total
 
+TERMS = 64  # the bits of a mark
+ABREAST = 32  # rows marked at once, where they lie side by side
 PROBES = 128
 
 
@@ -38,49 +40,34 @@ def all_finite(matrix: Array) -> bool:
     return math.isfinite(total(poison))
 
 
-@inlined
-def list_nonzero_columns(A: Array, i: int, rows: int, start: int, stop: int, found: Array) -> int:
-    """Put in `found` the columns where A[i : i + rows] is not all zero, and count them.
-
-    It looks at four columns at a time without a branch on the data, and may keep a few zero ones.
-    """
-    count = 0
-    for k in range(start, stop, 4):
-        kept = 15 >> max(k + 4 - stop, 0)
-        if rows == 4 and is_row_major(A.T):
-            kept &= _along_columns(A, i, k, stop - 1)
-        elif kept == 15 and is_row_major(A):
-            kept = _along_rows(A, i, rows, k)
-        count += _append(A, found, count, k, kept)
-    return count
+@block
+def mark_nonzeros(A: Array, marks: Array) -> None:
+    """Bit k of marks[i] becomes whether A[i, k] is not 0. `marks` holds whole `ABREAST`s."""
+    if is_row_major(A):
+        for i in range(len(A)):
+            marks[i] = _along_row(A, i)
+    else:
+        for i in range(0, len(A), ABREAST):
+            _across_rows(A.T, i, marks)
 
 
 @primitive(lambda *_: types.intp)
-def _along_rows(A: Memory, i: ir.Value, rows: ir.Value, k: ir.Value) -> ir.Value:
-    last = plus(A, A.builder.add(i, rows), -1)
-    a, b, c, d = (abs(A.load(A.along(least(A, plus(A, i, r), last), k), 4)) for r in range(4))
-    return _nonzero_bits((a + b) + (c + d))
+def _along_row(A: Memory, i: ir.Value) -> ir.Value:
+    nonzero = _is_nonzero(load_to_end(A, [(i, as_index(0))], TERMS))
+    return A.builder.bitcast(nonzero.value, ir.IntType(TERMS))
 
 
-@primitive(lambda *_: types.intp)
-def _along_columns(A: Memory, i: ir.Value, k: ir.Value, last: ir.Value) -> ir.Value:
-    columns = [abs(A.load(A.address(i, least(A, plus(A, k, c), last)), 4)) for c in range(4)]
-    return _nonzero_bits(four_totals(columns))
+@primitive(nothing)
+def _across_rows(At: Memory, i: ir.Value, marks: Memory) -> None:
+    builder, zero = At.builder, ir.Constant(ir.VectorType(ir.IntType(TERMS), ABREAST), None)
+    found = cgutils.alloca_once_value(builder, zero)
+    with cgutils.for_range(builder, At.shape[0]) as loop:
+        nonzero = _is_nonzero(load_to_end(At, [(loop.index, i)], ABREAST))
+        bit = Lanes.splat(builder, builder.shl(as_index(1), loop.index), ABREAST)
+        before = Lanes(builder, builder.load(found))
+        builder.store(before.emit("or_", before, bit).where(nonzero, before).value, found)
+    marks.store(marks.along(i), Lanes(builder, builder.load(found)))
 
 
-def _nonzero_bits(four: Lanes) -> ir.Value:
-    nonzero = four.builder.fcmp_unordered("!=", four.value, four.like(0).value)  # NaN is kept
-    return four.builder.zext(four.builder.bitcast(nonzero, ir.IntType(4)), cgutils.intp_t)
-
-
-@primitive(lambda *_: types.intp)
-def _append(near: Memory, found: ir.Value, at: ir.Value, k: ir.Value, bits: ir.Value) -> ir.Value:
-    """Write k plus the places of the set bits, from a table, and return how many there are."""
-    builder, four = near.builder, ir.VectorType(INT32, 4)
-    places = [sorted(range(4), key=lambda place: not row >> place & 1) for row in range(16)]
-    rows = ir.Constant(ir.ArrayType(four, 16), [ir.Constant(four, row) for row in places])
-    table = cgutils.global_constant(builder, builder.module.get_unique_name("places"), rows)
-    offsets = builder.load(builder.gep(table, [as_index(0), bits]))
-    columns = builder.add(offsets, Lanes.splat(builder, builder.trunc(k, INT32), 4).value)
-    builder.store(columns, builder.bitcast(builder.gep(found, [at]), four.as_pointer()), align=4)
-    return call_llvm(builder, f"llvm.ctpop.{bits.type}", bits.type, [bits])
+def _is_nonzero(x: Lanes) -> Lanes:
+    return Lanes(x.builder, x.builder.fcmp_unordered("!=", x.value, x.like(0).value))  # NaN too

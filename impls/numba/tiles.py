@@ -1,90 +1,98 @@
 """The innermost loops of the matrix product: a tile of the result is summed in registers.
 
-One loop is emitted for each tile shape, so that the edges of a matrix are vectorized too. Each
-turn of a loop also prefetches, `pace` bytes further on from the address `fetch`.
+One loop is emitted for each tile shape, so that the edges of a matrix are vectorized too.
 """
 
 import functools
 import itertools
-import math
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from llvmlite import ir
 from numba.core import cgutils
 
 from impls.numba.lanes import VECTOR_BYTES, Lanes, four_totals
-from impls.numba.memory import BYTE_POINTER, CACHE_LINE, Memory, as_index, first_lanes, least, plus
+from impls.numba.lookahead import Lookahead
+from impls.numba.memory import CACHE_LINE, Memory, as_index, first_lanes, least, plus
 from impls.numba.vector import nothing, primitive
 
 # Sums take three quarters of the registers, and their operands the rest.
 SUMS = 24 if VECTOR_BYTES == 64 else 12
-MOST_VECTORS = (0, 8, min(SUMS // 2 - 1, 8), 0, SUMS // 4)  # of an outer tile, by its rows
-MOST_ROWS = (0, 6, 0, 0, SUMS // 4)  # of a dot tile, by its columns
+MOST_VECTORS = (0, min(SUMS, 14), SUMS // 4, SUMS // 4, SUMS // 4)  # of an outer tile, by its rows
+MOST_ROWS = SUMS // 4  # of a dot tile, which has four columns or one
 
 Operand = Callable[[int], Lanes]
 
 
 @primitive(nothing)
-def outer_tile(
+def outer_tiles(
     C: Memory,
     A: Memory,
     B: Memory,
-    i: ir.Value,
+    top: ir.Value,
+    bottom: ir.Value,
     j: ir.Value,
     rows: ir.Value,
     vectors: ir.Value,
-    terms: ir.Value,
-    count: ir.Value,
+    terms: Memory,
     accumulate: ir.Value,
-    fetch: ir.Value,
-    pace: ir.Value,
+    onto: ir.Value,
+    cursor: Memory,
 ) -> None:
-    """C[i : i + rows, j : j + vectors · lanes] (+)= Σ A[i:, k] B[k, j:] over k in terms[:count]."""
+    """C[top:bottom, j : j + vectors · lanes] (+)= A[top:bottom] B[:, j:], `rows` at a time.
+
+    Bit k of terms[i] says that A[i, k] counts. What is accumulated lies `onto` bytes from C.
+    """
     builder, L = C.builder, C.lanes
     left = builder.sub(C.shape[1], j)
+    in_place = builder.and_(accumulate, cgutils.is_null(builder, onto))
 
-    def emit(height: int, width: int) -> None:
+    def tile(i: ir.Value, height: int, width: int, ahead: Lookahead) -> None:
         # At the edge, the last vector moves back to overlap its neighbour; a lone one is masked.
         mask = first_lanes(builder, left, L) if width == 1 else None
         starts = [as_index(v * L) for v in range(width)]
         if width > 1:
             starts[-1] = least(C, starts[-1], builder.sub(left, as_index(L)))
-        sums = _Sums(C, height, width)
-        with cgutils.for_range(builder, count) as loop:
-            k = builder.sext(builder.load(builder.gep(terms, [loop.index])), cgutils.intp_t)
-            row = B.along(k, j)
-            sums.add_products(
-                lambda r: Lanes.splat(builder, builder.load(A.address(plus(C, i, r), k)), L),
-                lambda v: B.load(B.after(row, starts[v]), L, mask),
-            )
-            _prefetch(C, fetch, pace, loop.index, vectors=width / height)
-        places = {(r, v): C.after(C.along(plus(C, i, r), j), starts[v]) for r, v in sums.slots}
-        sums.store(C, places, accumulate, lambda place: sums.get(*place), mask)
+        marks = (builder.load(terms.along(plus(C, i, r))) for r in range(height))
+        bits = functools.reduce(builder.or_, marks)
+        with builder.if_then(builder.or_(cgutils.is_true(builder, bits), builder.not_(in_place))):
+            sums = _Sums(C, height, width)
+            with _for_each_bit(builder, bits) as k:
+                ahead.turn()
+                row = B.along(k, j)
+                sums.add_products(
+                    lambda r: Lanes.splat(builder, builder.load(A.address(plus(C, i, r), k)), L),
+                    lambda v: B.load(B.after(row, starts[v]), L, mask),
+                )
+            places = {(r, v): C.after(C.along(plus(C, i, r), j), starts[v]) for r, v in sums.slots}
+            sums.store(C, places, accumulate, onto, lambda place: sums.get(*place), mask)
 
     shapes = [(height, w + 1) for height, most in enumerate(MOST_VECTORS) for w in range(most)]
-    for shape in _cases(builder, rows, vectors, shapes):
-        emit(*shape)
+    for height, width in _cases(builder, rows, vectors, shapes):
+        with _strips(top, bottom, height, cursor, height, width) as (i, ahead):
+            tile(i, height, width, ahead)
 
 
 @primitive(nothing)
-def dot_tile(
+def dot_tiles(
     C: Memory,
     A: Memory,
     Bt: Memory,
     i: ir.Value,
-    j: ir.Value,
+    start: ir.Value,
+    end: ir.Value,
     rows: ir.Value,
     columns: ir.Value,
     accumulate: ir.Value,
-    fetch: ir.Value,
-    pace: ir.Value,
+    onto: ir.Value,
+    cursor: Memory,
 ) -> None:
-    """C[i : i + rows, j : j + columns] (+)= A[i : i + rows] Bt[j : j + columns]ᵀ."""
+    """C[i : i + rows, start:end] (+)= A[i : i + rows] Bt[start:end]ᵀ, `columns` at a time."""
     builder, L = C.builder, C.lanes
     left_over = builder.and_(A.shape[1], as_index(L - 1))
     whole = builder.sub(A.shape[1], left_over)
 
-    def emit(height: int, width: int) -> None:
+    def tile(j: ir.Value, height: int, width: int, ahead: Lookahead) -> None:
         sums = _Sums(C, height, width)
 
         def step(k: ir.Value, mask: Lanes | None) -> None:
@@ -97,17 +105,18 @@ def dot_tile(
             row = [sums.get(place[0], c) for c in range(width)]
             return four_totals(row) if width == 4 else row[0].fold(1)
 
-        with cgutils.for_range_slice(builder, as_index(0), whole, as_index(L)) as (k, turn):
+        with cgutils.for_range_slice(builder, as_index(0), whole, as_index(L)) as (k, _):
+            ahead.turn()
             step(k, None)
-            _prefetch(C, fetch, pace, turn, vectors=width / height)
         with builder.if_then(builder.icmp_signed(">", left_over, as_index(0))):
             step(whole, first_lanes(builder, left_over, L))
         places = {(r, 0): C.along(plus(C, i, r), j) for r in range(height)}
-        sums.store(C, places, accumulate, totals, None)
+        sums.store(C, places, accumulate, onto, totals, None)
 
-    shapes = [(h + 1, width) for width, most in enumerate(MOST_ROWS) for h in range(most)]
-    for shape in _cases(builder, rows, columns, shapes):
-        emit(*shape)
+    shapes = [(h + 1, width) for width in (1, 4) for h in range(MOST_ROWS)]
+    for height, width in _cases(builder, rows, columns, shapes):
+        with _strips(start, end, width, cursor, height, width) as (j, ahead):
+            tile(j, height, width, ahead)
 
 
 class _Sums:
@@ -130,29 +139,51 @@ class _Sums:
             self.builder.store(added.value, self.slots[row, column])
 
     def store(
-        self, C: Memory, places: dict, accumulate: ir.Value, value: Callable, mask: Lanes | None
+        self,
+        C: Memory,
+        places: dict,
+        accumulate: ir.Value,
+        onto: ir.Value,
+        value: Callable,
+        mask: Lanes | None,
     ) -> None:
         """All loads come before all stores, since vectors may overlap."""
-        values = {place: value(place) for place in places}
+        values = [(pointer, value(place)) for place, pointer in places.items()]
         with self.builder.if_else(accumulate) as branches:
             for branch, adding in zip(branches, (True, False), strict=True):
                 with branch:
                     final = [
-                        lanes + C.load(places[place], len(lanes), mask) if adding else lanes
-                        for place, lanes in values.items()
+                        lanes + C.load(C.bytes_after(at, onto), len(lanes), mask)
+                        if adding
+                        else lanes
+                        for at, lanes in values
                     ]
                     for pointer, lanes in zip(places.values(), final, strict=True):
                         C.store(pointer, lanes, mask)
 
 
-def _prefetch(
-    near: Memory, start: ir.Value, pace: ir.Value, turn: ir.Value, vectors: float
-) -> None:
-    """Half as much as the turn uses up, since a block takes part in two products."""
-    builder = near.builder
-    address = builder.add(start, builder.mul(turn, pace))
-    for line in range(math.ceil(vectors * VECTOR_BYTES / CACHE_LINE / 2)):
-        near.prefetch(builder.inttoptr(plus(near, address, line * CACHE_LINE), BYTE_POINTER))
+@contextmanager
+def _strips(
+    start: ir.Value, stop: ir.Value, step: int, cursor: Memory, height: int, width: int
+) -> Iterator[tuple[ir.Value, Lookahead]]:
+    ahead = Lookahead(cursor, height * width, lines=width / height * VECTOR_BYTES / CACHE_LINE)
+    with cgutils.for_range_slice(cursor.builder, start, stop, as_index(step)) as (at, _):
+        yield at, ahead
+    ahead.save()
+
+
+@contextmanager
+def _for_each_bit(builder: ir.IRBuilder, bits: ir.Value) -> Iterator[ir.Value]:
+    """A loop over the places of the bits that are set."""
+    left = cgutils.alloca_once_value(builder, bits)
+    body, end = builder.append_basic_block(), builder.append_basic_block()
+    builder.cbranch(cgutils.is_true(builder, bits), body, end)
+    builder.position_at_end(body)
+    bits = builder.load(left)
+    yield builder.cttz(bits, cgutils.true_bit)
+    builder.store(bits := builder.and_(bits, builder.sub(bits, bits.type(1))), left)
+    builder.cbranch(cgutils.is_true(builder, bits), body, end)
+    builder.position_at_end(end)
 
 
 def _cases(

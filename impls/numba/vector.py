@@ -83,6 +83,7 @@ for _name in ("add", "sub", "mul", "truediv"):
     elementwise(getattr(operator, _name))
     elementwise(getattr(operator, _name), as_name=getattr(operator, f"i{_name}"))
 elementwise(operator.neg)
+elementwise(operator.abs, as_name=abs)
 
 
 def nothing(*_: types.Type) -> types.Type:
@@ -118,14 +119,14 @@ def load_wide(array: Memory, *indices: ir.Value) -> Lanes:
 @primitive(_registers(1))
 def load_part(array: Memory, *indices: ir.Value) -> Lanes:
     """Lanes past the end of the row are 0."""
-    return _load_to_end(array, [indices], array.lanes)
+    return load_to_end(array, [indices], array.lanes)
 
 
 @primitive(_registers(4))
 def load_rows(matrix: Memory, i: ir.Value, j: ir.Value) -> Lanes:
     """`load_part` of four rows from i on, end to end. Past the last row, that one repeats."""
     rows = [least(matrix, plus(matrix, i, r), plus(matrix, matrix.shape[0], -1)) for r in range(4)]
-    return _load_to_end(matrix, [(row, j) for row in rows], matrix.lanes)
+    return load_to_end(matrix, [(row, j) for row in rows], matrix.lanes)
 
 
 @primitive(lambda vector: Vector(vector.dtype, 4 * vector.count))
@@ -144,12 +145,12 @@ def row_totals(rows: Lanes) -> Lanes:
 @primitive(lambda labels, index, like: like)
 def load_labels(labels: Memory, index: ir.Value, like: Lanes) -> Lanes:
     """Small integers as floats. Lanes past the end are 0."""
-    whole = _load_to_end(labels, [(index,)], len(like)).value
+    whole = load_to_end(labels, [(index,)], len(like)).value
     narrow = like.builder.trunc(whole, ir.VectorType(INT32, len(like)))
     return Lanes(like.builder, like.builder.sitofp(narrow, like.value.type))
 
 
-def _load_to_end(array: Memory, places: list[tuple], count: int) -> Lanes:
+def load_to_end(array: Memory, places: list[tuple], count: int) -> Lanes:
     """From one place, or from several in the same column."""
     builder, pointers = array.builder, [array.along(*place) for place in places]
     left = builder.sub(array.shape[-1], places[0][-1])
@@ -180,6 +181,16 @@ def prefetch(array: Memory, *indices: ir.Value) -> None:
 @primitive(lambda vector: vector.dtype)
 def total(vector: Lanes) -> ir.Value:
     return vector.total()
+
+
+@primitive(lambda vector: vector)
+def total_in_each(vector: Lanes) -> Lanes:
+    return vector.across(operator.add)
+
+
+@primitive(lambda vector: vector)
+def largest_in_each(vector: Lanes) -> Lanes:
+    return vector.across(maximum)
 
 
 @elementwise
