@@ -85,7 +85,7 @@ def sweep(
 @inlined
 def _worth_threads(batch_size: int, size: int, work: int) -> bool:
     """Threads cannot fuse the update, so they need more work than usual."""
-    return len(crew_for(batch_size // size, batch_size * work // 8)) > 0
+    return len(crew_for(batch_size // size, batch_size * work // 3)) > 0
 
 
 @inlined

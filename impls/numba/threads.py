@@ -21,7 +21,7 @@ from impls.numba.jobs import address_of_job, address_of_task, keep_until_here, n
 from impls.numba.objects import in_python
 
 # Work is counted in bytes of operands multiplied.
-WORK_PER_THREAD = 8_000_000  # this much repays a hand-over
+WORK_PER_THREAD = 32_000_000  # this much repays waking a helper
 BRIEF = 1_000_000  # and less does not repay giving up the GIL
 ELEMENTARY = 24  # the multiplications that an exp or a tanh is worth
 

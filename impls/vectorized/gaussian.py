@@ -13,8 +13,11 @@ FEW_ROWS = 3
 def nb_log_likelihood(X: Array, means: Array, variances: Array) -> Array:
     (N, D), C = X.shape, len(means)
     if N <= FEW_ROWS:  # one broadcast, and the fewest calls
-        terms = np.square(X[:, None] - means) / variances + (np.log(variances) + LOG_2PI)
-        return np.add.reduce(terms, axis=2) * -0.5
+        terms = X[:, None] - means
+        terms *= terms
+        terms /= variances[None]
+        terms += np.log(variances)[None]
+        return np.add.reduce(terms, axis=2, initial=D * LOG_2PI) * -0.5
     result = np.empty((N, C), X.dtype)
     constant = (np.add.reduce(np.log(variances), axis=1) + D * LOG_2PI) / 2
     # 1, unless a variance is so small that its inverse would overflow.

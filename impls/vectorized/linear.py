@@ -36,26 +36,33 @@ def softmax_sgd(
 
 def _softmax_share(X: Array, y: Array, W: Array, b: Array, scale: float) -> tuple[Array, Array]:
     """`scale` times the gradient summed over these rows."""
-    logits = W @ X.T
+    # OpenBLAS is faster with the samples on the left only for many wide float32 rows.
+    turned = X.itemsize == 4 and min(X.shape) >= 128
+    logits = np.ascontiguousarray((X @ W.T).T) if turned else W @ X.T
     logits += b[:, None]
     errors = softmax_errors(logits, y)
     errors *= scale
-    return np.dot(errors, X), np.add.reduce(errors, axis=1)
+    return errors.dot(X), np.add.reduce(errors, axis=1)
 
 
 def binary_gradient(X: Array, y: Array, w: Array, b: float, loss: str) -> tuple[Array, float]:
-    dw: Any = 0
-    db: Any = 0
-    for rows in row_blocks(len(X), width=4):
-        block, labels = X[rows], y[rows].astype(X.dtype)
-        scores = np.dot(block, w)
-        scores += b
-        if loss == "logistic":
-            errors = sigmoid(scores)
-            errors -= labels
-        else:
-            errors = 1 - 2 * labels  # −sign
-            scores *= errors  # −margin
-            errors *= np.nan if math.isnan(scores[scores.argmax()]) else scores >= 0
-        dw, db = dw + np.dot(errors, block), db + np.add.reduce(errors)
+    first, *rest = row_blocks(len(X), width=4)
+    dw, db = _binary_share(X[first], y[first], w, b, loss)
+    for rows in rest:
+        more_dw, more_db = _binary_share(X[rows], y[rows], w, b, loss)
+        dw += more_dw
+        db += more_db
     return dw / len(X), db / len(X)
+
+
+def _binary_share(X: Array, y: Array, w: Array, b: float, loss: str) -> tuple[Array, Any]:
+    """The gradient summed over these rows."""
+    scores, labels = X.dot(w) + b, y.astype(X.dtype)
+    if loss == "logistic":
+        errors = sigmoid(scores)
+    elif math.isnan(scores[scores.argmax()]):
+        errors = scores * np.nan
+    else:
+        errors = (np.sign(scores) > labels - 0.5).astype(X.dtype)  # a tie predicts wrongly
+    errors -= labels
+    return errors.dot(X), np.add.reduce(errors)

@@ -55,15 +55,15 @@ def _blocks(N: int, biases: Layers) -> list[slice]:
 
 def _forward(X: Array, weights: Layers, biases: Layers, activation: str) -> Layers:
     """The values at every layer, from the input to the logits."""
-    values = [X]
-    for W, b in zip(weights, biases, strict=True):
+    values, inputs, N = [X], X, len(X)
+    for i, W in enumerate(weights):
+        b = biases[i]
         # Narrow layers go column-major, so that NumPy's inner loops run along the samples.
-        narrow = len(b) < 32 <= len(X)
-        outputs = np.dot(W.T, values[-1].T).T if narrow else np.dot(values[-1], W)
-        outputs += b
-        if len(values) < len(weights):
-            outputs = np.tanh(outputs, out=outputs) if activation == "tanh" else sigmoid(outputs)
-        values.append(outputs)
+        outputs = W.T.dot(inputs.T).T if N >= 32 > len(b) else inputs.dot(W)
+        outputs += b[None]  # for one row, equal shapes spare NumPy a broadcast
+        if i + 1 < len(weights):
+            outputs = np.tanh(outputs, outputs) if activation == "tanh" else sigmoid(outputs)
+        values.append(inputs := outputs)
     return values
 
 
@@ -80,10 +80,10 @@ def _share(
     errors *= scale
     dweights, dbiases = [], []
     for i in reversed(range(len(weights))):
-        dweights.append(np.dot(values[i].T, errors))
+        dweights.append(values[i].T.dot(errors))
         dbiases.append(np.add.reduce(errors))
         if i > 0:
             W, value = weights[i], values[i]
-            errors = np.dot(errors, W.T) if value.flags.c_contiguous else np.dot(W, errors.T).T
+            errors = errors.dot(W.T) if value.flags.c_contiguous else W.dot(errors.T).T
             errors *= 1 - value * value if activation == "tanh" else value * (1 - value)
     return dweights[::-1] + dbiases[::-1]

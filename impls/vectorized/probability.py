@@ -1,12 +1,17 @@
 """Scores to probabilities, in place."""
 
 import numpy as np
+from scipy.special import expit
 
 from impls import Array
 
+FEW_SCORES = 400  # up to here, one slow call beats four fast ones
+
 
 def sigmoid(scores: Array) -> Array:
-    # Faster than scipy.special.expit, and stable: an overflow gives 1 / ∞ = 0.
+    if scores.size <= FEW_SCORES:
+        return expit(scores, scores)
+    # Stable: an overflow gives 1 / ∞ = 0.
     np.exp(np.negative(scores, out=scores), out=scores)
     scores += 1
     return np.reciprocal(scores, out=scores)
