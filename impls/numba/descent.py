@@ -63,10 +63,8 @@ def sweep(
     if len(order) == batch_size and not shared:  # one update can make the copy
         model = _like(start)
     else:
-        start = model = (
-            (with_aligned_rows(start[0]) if long else copied(start[0])),
-            copied(start[1]),
-        )
+        weights = with_aligned_rows(start[0]) if long else copied(start[0])
+        start = model = weights, copied(start[1])
     if shared:
         slope = _like(model)
         for first in range(0, len(order), batch_size):

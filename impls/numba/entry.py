@@ -9,11 +9,13 @@ from typing import Any
 
 import numba
 
-import impls.numba.checks  # noqa: F401
+import impls.numba.checks  # noqa: F401  (lets the contracts compile)
 from impls.numba.cache import StampedCache
 from impls.numba.compiler import OPTIONS, Function, named
 from impls.numba.packing import packed
 from impls.numba.unpacking import Arguments
+
+_KEPT: list[Function] = []  # a dispatcher owns what its compiled function refers to
 
 
 def entry(body: Function, contract: Function) -> tuple[Function, Function]:
@@ -48,9 +50,6 @@ def _compile(body: Function, contract: Function, example: tuple) -> Function:
     dispatcher._cache = StampedCache(kernel, example[0].dtype.name)
     _KEPT.append(dispatcher)
     return dispatcher.compile((Arguments(example), numba.boolean))
-
-
-_KEPT: list[Function] = []  # a dispatcher owns what its compiled function refers to
 
 
 def _binder(contract: Function) -> Function:

@@ -44,6 +44,7 @@ def qda_log_likelihood(X: Array, means: Array, covariances: Array) -> Array:
     factors = factorize(covariances, 0.0)
     if surely_usable(covariances, factors):
         return _from_factors(X, means, factors)
+    # The contract refuses them, or evens out their rounding.
     return _from_factors(X, means, factorize(_checked(covariances), 0.0))
 
 
@@ -70,23 +71,37 @@ def _naive_bayes(X: Array, means: Array, variances: Array, result: Array) -> Non
     for start in range(0, len(X), size):
         rows = X[start : start + size]
         if along_rows:
-            for n in range(0, len(rows), 4):
-                for c in range(C):
-                    parts = fill(load_rows(rows, n, 0), 0)
-                    for d in range(0, D, lanes(X)):
-                        centred = load_rows(rows, n, d) - for_each_row(load_part(means, c, d))
-                        scaled = centred * for_each_row(load(scales, c, d))
-                        parts += scaled * scaled
-                    store(densities, c, n, (row_totals(parts) + constant[c]) * -0.5)
+            _features_in_lanes(rows, means, scales, constant, densities)
         else:
-            copy(features.T, rows)  # one sample in each lane
-            for c in range(C):
-                distance = fill(load_wide(features, 0, 0), 0)
-                for d in range(D):
-                    whitened = (load_wide(features, d, 0) - means[c, d]) * scales[c, d]
-                    distance += whitened * whitened
-                store(densities, c, 0, (distance + constant[c]) * -0.5)
+            copy(features.T, rows)
+            _samples_in_lanes(features, means, scales, constant, densities)
         copy(result[start:], densities.T[: len(rows)])
+
+
+@inlined
+def _samples_in_lanes(
+    features: Array, means: Array, scales: Array, constant: Array, densities: Array
+) -> None:
+    for c in range(len(means)):
+        distance = fill(load_wide(features, 0, 0), 0)
+        for d in range(means.shape[1]):
+            whitened = (load_wide(features, d, 0) - means[c, d]) * scales[c, d]
+            distance += whitened * whitened
+        store(densities, c, 0, (distance + constant[c]) * -0.5)
+
+
+@inlined
+def _features_in_lanes(
+    rows: Array, means: Array, scales: Array, constant: Array, densities: Array
+) -> None:
+    for n in range(0, len(rows), 4):
+        for c in range(len(means)):
+            parts = fill(load_rows(rows, n, 0), 0)
+            for d in range(0, means.shape[1], lanes(rows)):
+                centred = load_rows(rows, n, d) - for_each_row(load_part(means, c, d))
+                whitened = centred * for_each_row(load(scales, c, d))
+                parts += whitened * whitened
+            store(densities, c, n, (row_totals(parts) + constant[c]) * -0.5)
 
 
 @inlined

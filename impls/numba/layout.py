@@ -81,13 +81,15 @@ def view(array: Memory, row: ir.Value, *shape_and_steps: ir.Value) -> ir.Value:
     return matrix._getvalue()
 
 
-def on_stack(near: Memory, length: int, first: Sequence[ir.Value] = ()) -> ir.Value:
-    """An array of integers in the frame of the function that is being compiled."""
-    builder, kind = near.builder, types.intp[::1]
-    data = cgutils.alloca_once(builder, cgutils.intp_t, size=length)
+def on_stack(
+    near: Memory, dtype: types.Number, length: int, first: Sequence[ir.Value] = ()
+) -> ir.Value:
+    """An array in the frame of the function that is being compiled."""
+    builder, size = near.builder, as_index(dtype.bitwidth // 8)
+    data = cgutils.alloca_once(builder, near.context.get_data_type(dtype), size=length)
     for i, value in enumerate(first):
         builder.store(value, builder.gep(data, [as_index(i)]))
-    array, size = near.context.make_array(kind)(near.context, builder), as_index(8)
+    array = near.context.make_array(dtype[::1])(near.context, builder)
     near.context.populate_array(
         array, data=data, shape=[as_index(length)], strides=[size], itemsize=size, meminfo=None
     )

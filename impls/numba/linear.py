@@ -15,7 +15,7 @@ from impls.numba.vector import lanes, load_part, total
 
 SOFTMAX, LOGISTIC, PERCEPTRON = range(3)
 MANY = 32  # classes: for so many, the logits repay turning wide rows too
-SMALL = 128  # vectors of weights
+FEW = 64  # features: for single samples, more fill the lanes better than the classes do
 
 
 @routine
@@ -31,7 +31,7 @@ def softmax_sgd(
     X: Array, y: Array, W: Array, b: Array, order: Array, batch_size: int, step: float
 ) -> tuple[Array, Array]:
     size, work = _size_and_work(W)
-    if batch_size == 1 and len(order) > 1 and W.shape[1] * padded(len(W), W) <= SMALL * lanes(W):
+    if batch_size == 1 and len(order) > 1 and W.shape[1] <= FEW:
         return one_by_one(X, y, W, b, order, step)
     return descent.sweep(_add_gradient, X, y, order, size, work, (W, b), SOFTMAX, batch_size, step)
 
@@ -49,16 +49,10 @@ def binary_gradient(X: Array, y: Array, w: Array, b: float, loss: str) -> tuple[
 def _size_and_work(W: Array) -> tuple[int, int]:
     """Rows in a block that stays in cache between its two products, and the work in a row."""
     C, row_bytes = len(W), W.shape[1] * W.itemsize
-    size = (
-        768
-        if row_bytes <= 32 and C <= 4
-        else 240
-        if row_bytes <= 128
-        else 96
-        if row_bytes <= 512 or C >= 32
-        else 32
-    )
-    return size, 2 * (C + 4) * row_bytes + C * ELEMENTARY * W.itemsize
+    work = 2 * (C + 4) * row_bytes + C * ELEMENTARY * W.itemsize
+    if row_bytes <= 128:
+        return 768 if row_bytes <= 32 and C <= 4 else 240, work
+    return 96 if row_bytes <= 512 or C >= MANY else 32, work
 
 
 @apart
@@ -79,11 +73,8 @@ def _add_gradient(
     size = min(size, N)
     column_major = (4 if C > 1 else 2) * lanes(X) > D and size >= 2 * lanes(X)
     many = C >= MANY and size >= 4 * lanes(X)
-    room, room_for_errors = (
-        room_for_rows(X, order, size, column_major or many),
-        scratch(1, C * padded(size, X), X),
-    )
-    cursor = idle_cursor(X)
+    room = room_for_rows(X, order, size, column_major or many)
+    room_for_errors, cursor = scratch(1, C * padded(size, X), X), idle_cursor(X)
     for start in range(0, N, size):
         rows, labels = take_rows(X, y, order, start, size, room, column_major)
         turned = by_columns(rows, room) if many else rows

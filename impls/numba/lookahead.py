@@ -27,7 +27,7 @@ LEAST_HOP = 4 * CACHE_LINE  # shorter rows do not repay the branch from one to t
 def idle_cursor(near: Memory) -> ir.Value:
     """It lives as long as the function that calls this."""
     at_hand = near.builder.ptrtoint(near.data, cgutils.intp_t)
-    return on_stack(near, len(PLACES), [at_hand, as_index(int(NEVER)), as_index(0)])
+    return on_stack(near, types.intp, len(PLACES), [at_hand, as_index(int(NEVER)), as_index(0)])
 
 
 @block

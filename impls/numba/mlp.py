@@ -74,7 +74,7 @@ def _work(weights: Layers) -> int:
 
 @block
 def _products(weights: Layers, sparse: bool) -> int:
-    """At least so many are left in a row's forward pass."""
+    """In one row's forward pass, guessing low for sparse data."""
     products = weights[0].size // (6 if sparse else 1)
     for i in range(1, len(weights)):
         products += weights[i].size
@@ -178,7 +178,8 @@ def _plan(X: Array, size: int, weights: Layers) -> tuple[bool, bool]:
     """Whether to skip the data's zeros, and else whether blocks are long enough to fill lanes."""
     D, width = weights[0].shape
     sparse = size > 0 and D >= 64 and width >= 16 and mostly_zero(X)
-    return sparse, not sparse and size >= max(2 * lanes(X), width // 2)
+    funnel = 8 * width <= D and width >= lanes(X)  # turning the rows would cost more than it saves
+    return sparse, not (sparse or funnel) and size >= max(2 * lanes(X), width // 2)
 
 
 @inlined

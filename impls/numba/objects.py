@@ -4,10 +4,10 @@ Numba's own conversions take longer than a small kernel. Whatever makes an objec
 """
 
 import ctypes
+import importlib
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
@@ -37,7 +37,7 @@ _C_CONTIGUOUS = 1
 def _link_numpy() -> None:
     """By name, since addresses differ in the process that loads the cached code."""
     opened = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_size_t), ctypes.py_object, ctypes.c_char_p)
-    capsule = vars(vars(np)["_core"].multiarray)["_ARRAY_API"]
+    capsule = importlib.import_module("numpy._core._multiarray_umath")._ARRAY_API
     table = opened(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, None)
     for name, place in _NUMPY_TABLE.items():
         binding.add_symbol(f"hotkernels.PyArray_{name}", table[place])

@@ -5,10 +5,12 @@ from numba import types
 
 from impls import Array
 from impls.numba.compiler import apart, block, inlined
-from impls.numba.layout import address_of, is_row_major, on_stack
+from impls.numba.lanes import VECTOR_BYTES
+from impls.numba.layout import address_of, from_boundary, is_row_major, on_stack, view
 from impls.numba.memory import Memory
 from impls.numba.sparsity import TERMS, mark_nonzeros
 from impls.numba.tiles import MOST_ROWS, MOST_VECTORS, dot_tiles, outer_tiles
+from impls.numba.transpose import copy
 from impls.numba.vector import lanes, primitive
 
 BAND = 256  # rows of A at a time
@@ -46,10 +48,8 @@ def _multiply(C: Array, A: Array, B: Array, how: int, onto: int, cursor: Array) 
         return
     (M, K), stop = A.shape, 0
     while stop < K:
-        first, stop = (
-            stop,
-            stop + (min(TERMS, K - stop) if sparse else _even_share(K - stop, TERMS)),
-        )
+        first = stop
+        stop += min(TERMS, K - first) if sparse else _even_share(K - first, TERMS)
         for top in range(0, M, BAND):
             band = A[top : top + BAND, first:stop]
             _by_outer_products(C[top:], band, B[first:stop], sparse, add, onto, cursor)
@@ -66,16 +66,37 @@ def _by_outer_products(
         mark_nonzeros(A, terms)
     else:
         for i in range(M):
-            terms[i] = ~(-2 << (K - 1))
-    height = 1 if sparse else min(M, 4)  # a strip skips only what is 0 in all its rows
-    whole, all_vectors, v = M - M % 4 if height == 4 else M, (C.shape[1] + L - 1) // L, 0
+            terms[i] = ~(-2 << (K - 1))  # the lowest K bits
+    all_vectors, v, room = (C.shape[1] + L - 1) // L, 0, from_boundary(_room_for_piece(B))
+    # A strip skips only what is 0 in all its rows, and one vector needs 8 to fill the pipelines.
+    height = 1 if sparse else _height(M, 8 if all_vectors == 1 else 4)
     while v < all_vectors:
         vectors, i = _even_share(all_vectors - v, MOST_VECTORS[height]), 0
+        piece = B[:, v * L : (v + vectors) * L]
+        if not sparse and _repays_packing(B, M):
+            packed = view(room, 0, K, piece.shape[1], MOST_VECTORS[4] * L, 1)
+            copy(packed, piece)
+            piece = packed
         while i < M:
-            end, rows = (whole, height) if i < whole else (M, M - whole)
-            outer_tiles(C, A, B, i, end, v * L, rows, vectors, terms, add, onto, cursor)
+            rows = _height(M - i, height)
+            end = M if rows < 4 else M - ((M - i) & (rows - 1))
+            outer_tiles(C[:, v * L :], A, piece, i, end, rows, vectors, terms, add, onto, cursor)
             i = end
         v += vectors
+
+
+@inlined
+def _height(rows: int, most: int) -> int:
+    return most if rows >= most else min(rows, 4)
+
+
+@inlined
+def _repays_packing(B: Array, uses: int) -> bool:
+    """Rows a multiple of 1 KB apart crowd a few cache sets, and unaligned loads count twice."""
+    if B.strides[0] % 1024 == 0:
+        return uses >= 48
+    unaligned = (address_of(B, 0) | B.strides[0]) % VECTOR_BYTES != 0
+    return unaligned and uses >= 96 and B.shape[1] > 8 * lanes(B)
 
 
 @inlined
@@ -102,4 +123,9 @@ def _even_share(left: int, most: int) -> int:
 
 @primitive(lambda _: types.intp[::1])
 def _room_for_terms(near: Memory) -> ir.Value:
-    return on_stack(near, BAND)
+    return on_stack(near, types.intp, BAND)
+
+
+@primitive(lambda B: B.dtype[::1])
+def _room_for_piece(B: Memory) -> ir.Value:
+    return on_stack(B, B.kind.dtype, (TERMS * MOST_VECTORS[4] + 1) * B.lanes)

@@ -18,7 +18,7 @@ from impls.numba.vector import nothing, primitive
 
 # Sums take three quarters of the registers, and their operands the rest.
 SUMS = 24 if VECTOR_BYTES == 64 else 12
-MOST_VECTORS = (0, min(SUMS, 14), SUMS // 4, SUMS // 4, SUMS // 4)  # of an outer tile, by its rows
+MOST_VECTORS = (0, min(SUMS, 14), *[SUMS // 4] * 3, 0, 0, 0, 1)  # of an outer tile, by its rows
 MOST_ROWS = SUMS // 4  # of a dot tile, which has four columns or one
 
 Operand = Callable[[int], Lanes]
@@ -31,7 +31,6 @@ def outer_tiles(
     B: Memory,
     top: ir.Value,
     bottom: ir.Value,
-    j: ir.Value,
     rows: ir.Value,
     vectors: ir.Value,
     terms: Memory,
@@ -39,12 +38,12 @@ def outer_tiles(
     onto: ir.Value,
     cursor: Memory,
 ) -> None:
-    """C[top:bottom, j : j + vectors · lanes] (+)= A[top:bottom] B[:, j:], `rows` at a time.
+    """C[top:bottom, : vectors · lanes] (+)= A[top:bottom] B, `rows` at a time.
 
     Bit k of terms[i] says that A[i, k] counts. What is accumulated lies `onto` bytes from C.
     """
     builder, L = C.builder, C.lanes
-    left = builder.sub(C.shape[1], j)
+    left = C.shape[1]
     in_place = builder.and_(accumulate, cgutils.is_null(builder, onto))
 
     def tile(i: ir.Value, height: int, width: int, ahead: Lookahead) -> None:
@@ -59,12 +58,12 @@ def outer_tiles(
             sums = _Sums(C, height, width)
             with _for_each_bit(builder, bits) as k:
                 ahead.turn()
-                row = B.along(k, j)
+                row = B.address(k)
                 sums.add_products(
                     lambda r: Lanes.splat(builder, builder.load(A.address(plus(C, i, r), k)), L),
                     lambda v: B.load(B.after(row, starts[v]), L, mask),
                 )
-            places = {(r, v): C.after(C.along(plus(C, i, r), j), starts[v]) for r, v in sums.slots}
+            places = {(r, v): C.along(plus(C, i, r), starts[v]) for r, v in sums.slots}
             sums.store(C, places, accumulate, onto, lambda place: sums.get(*place), mask)
 
     shapes = [(height, w + 1) for height, most in enumerate(MOST_VECTORS) for w in range(most)]

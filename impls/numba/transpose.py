@@ -14,6 +14,8 @@ from impls.numba.vector import lanes, load, nothing, primitive, store
 @block
 def copy(target: Array, source: Array) -> None:
     """target[:] = source, in any layouts. It walks the rows in order, for a long array's sake."""
+    if source.strides[0] == target.strides[0] == source.itemsize:  # column-major, or one column
+        target, source = target.T, source.T
     (rows, columns), L = source.shape, lanes(source)
     turning, to_columns = is_row_major(target) != is_row_major(source), is_row_major(source)
     by_rows, by_columns = (source, target.T) if to_columns else (target, source.T)
