@@ -2,6 +2,7 @@
 
 import gc
 import pickle
+import signal
 import subprocess
 import sys
 import tracemalloc
@@ -13,6 +14,8 @@ from test_contracts import assert_same, converted, every_kernel, example, leaves
 
 from impls import numba, vectorized
 from impls.contracts import CONTRACTS
+from impls.numba import linear, threads
+from impls.numba.entry import entry
 
 
 def python_calls(function):
@@ -108,6 +111,31 @@ def test_a_call_with_the_wrong_parameters_names_the_kernel():
         numba.trig_features(np.ones(1))
     with pytest.raises(TypeError, match=r"trig_features\(\) got an unexpected keyword .*'j'"):
         numba.trig_features(np.ones(1), 1, j=2)
+
+
+def test_a_loose_first_unchecked_call_does_not_spoil_later_ones():
+    checked, unchecked = entry(linear.binary_gradient, CONTRACTS["binary_gradient"])
+    X, y, w = np.ones((1, 2)), np.ones(1, np.int64), np.zeros(2)
+    with pytest.raises(TypeError, match="as their contract returns them"):
+        unchecked(X, y, w, 0, "logistic")
+    assert checked(X, y, w, 0.0, "logistic")[1] == -0.5
+
+
+def test_an_interrupted_sweep_keeps_no_memory(monkeypatch):
+    def interrupt_after(calls):
+        answers = iter([2] * calls)
+        return lambda: next(answers, None) or signal.raise_signal(signal.SIGINT)
+
+    arguments = example("mlp_sgd", N=9000, D=500) | {"batch_size": 6000}
+    numba.mlp_sgd(**arguments)
+    tracemalloc.start()
+    for calls in range(3):
+        monkeypatch.setattr(threads.numba, "get_num_threads", interrupt_after(calls))
+        with pytest.raises(KeyboardInterrupt) if calls == 0 else suppress(KeyboardInterrupt):
+            numba.mlp_sgd(**arguments)
+    kept = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert kept < arguments["weights"][0].nbytes
 
 
 def test_a_result_too_large_for_memory_raises():

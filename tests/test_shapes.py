@@ -62,15 +62,15 @@ def test_any_shape(name, dtype, data, n):
         ("softmax_gradient", {"D": 530, "C": 3}),
         ("softmax_sgd", {"D": 530, "C": 3, "batch": 2300}),
         ("binary_gradient", {"D": 530}),
-        ("trig_features", {"k": 90}),
+        ("trig_features", {"k": 200}),
         ("nb_log_likelihood", {"D": 130, "C": 3}),
         ("qda_log_likelihood", {"D": 130, "C": 2}),
         ("mlp_forward", {"layers": "130-410-3"}),
         ("mlp_gradient", {"layers": "130-410-3", "data": "sparse"}),
-        ("mlp_sgd", {"layers": "130-410-1", "batch": 700}),
+        ("mlp_sgd", {"layers": "130-410-1", "batch": 1000}),  # the last has 3 rows
     ],
 )
-def test_many_blocks_on_five_threads(name, shape, dtype, monkeypatch):
+def test_many_blocks_on_up_to_five_threads(name, shape, dtype, monkeypatch):
     asked = []
     monkeypatch.setattr(numba_library, "get_num_threads", lambda: asked.append(name) or 5)
     assert_agreement(name, dtype, 5003, shape)

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from impls import Array
 from impls.contracts import arguments
+from impls.contracts.trig import LARGEST_K
 from impls.models import checks
 
 
@@ -37,7 +38,7 @@ class TrigRegression(_Series):
         self.form = form
 
     def fit(self, x: ArrayLike, y: ArrayLike) -> Self:
-        k = arguments.whole_number("k", self.k, least=0)
+        k = arguments.whole_number("k", self.k, least=0, most=LARGEST_K)
         x, y = _points(x, y)
         self.weights_ = np.linalg.lstsq(self._features(x, k), y)[0]
         return self
@@ -52,7 +53,7 @@ class TrigRegressionCV(_Series):
         self.form = form
 
     def fit(self, x: ArrayLike, y: ArrayLike) -> Self:
-        max_k = arguments.whole_number("max_k", self.max_k, least=0)
+        max_k = arguments.whole_number("max_k", self.max_k, least=0, most=LARGEST_K)
         x, y = _points(x, y)
         folds = list(KFold(arguments.whole_number("folds", self.folds, least=2)).split(x))
         errors = np.empty((max_k + 1, len(folds), 2))

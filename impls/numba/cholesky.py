@@ -17,7 +17,7 @@ from impls.numba.vector import fill, lanes, load, load_part, store, total
 # Rows are finished one by one within a strip. What the earlier rows take from them is a matrix
 # product: once for a whole panel, which reuses what it loads, then for each of its strips.
 STRIP, PANEL = 8, 64
-ABREAST = 32_768  # bytes of matrices that go in step, to fill the waits for each square root
+GROUP_BYTES = 32_768  # of matrices that go in step, to fill the waits for each square root
 ROOM = 4  # times the contract's least eigenvalue, so that rounding cannot make the two disagree
 
 
@@ -65,7 +65,7 @@ def _least_determinant(covariances: Array, factors: Array) -> float:
 @routine
 def _fill_factors(covariances: Array, shrinkage: float, factors: Array) -> None:
     C, D, _ = covariances.shape
-    group, height = min(C, max(ABREAST // factors.strides[0], 1)), min(PANEL, D)
+    group, height = min(C, max(GROUP_BYTES // factors.strides[0], 1)), min(PANEL, D)
     known = scratch(group * height, D, factors).reshape(group, height, -1)
     for start in range(0, C, group):
         for c in range(start, min(start + group, C)):

@@ -24,7 +24,6 @@ def gradient(
     add: Function,
     X: Array,
     y: Array,
-    order: Array,
     size: int,
     work: int,
     model: Parameters,
@@ -32,16 +31,8 @@ def gradient(
     into: Parameters,
 ) -> None:
     """The mean gradient. `work` is per row."""
-    N = len(order) or len(X)
-    crew, jobs = crew_for(N // LEAST_SHARE, N * work), []
-    for number in range(len(crew) + 1):
-        rows = share(N, number, crew)
-        data = (X, y, order[rows]) if len(order) else (X[rows], y[rows], order)
-        sums = _like(into) if number else into  # each thread has its own
-        jobs.append((*data, size, 1 / N, True, model, option, sums))
-    run(add, jobs, crew, N * work)
-    for number in range(1, len(jobs)):
-        _add_scaled(into, jobs[number][-1], 1.0)
+    crew = crew_for(len(X) // LEAST_SHARE, len(X) * work)
+    _in_shares(add, (X, y, y[:0]), size, work, (model, option), into, crew)
 
 
 @inlined
@@ -58,7 +49,10 @@ def sweep(
     step: float,
 ) -> Parameters:
     """The new model."""
-    shared = batch_size > LARGEST_FUSED_BATCH or _worth_threads(batch_size, size, work)
+    # Threads cannot fuse the update, so where one thread could, they need more work than usual.
+    fusable = batch_size <= LARGEST_FUSED_BATCH
+    crew = crew_for(batch_size // size, batch_size * work // (3 if fusable else 1))
+    shared = len(crew) > 0 or not fusable
     long = len(order) > max(batch_size, LONG_SWEEP)
     if len(order) == batch_size and not shared:  # one update can make the copy
         model = _like(start)
@@ -68,7 +62,9 @@ def sweep(
     if shared:
         slope = _like(model)
         for first in range(0, len(order), batch_size):
-            gradient(add, X, y, order[first : first + batch_size], size, work, model, option, slope)
+            rows = order[first : first + batch_size]
+            helpers = crew[: (len(rows) - 1) // size]  # a short last batch has fewer shares
+            _in_shares(add, (X, y, rows), size, work, (model, option), slope, helpers)
             _add_scaled(model, slope, -step)
     else:
         whole = len(order) - len(order) % batch_size
@@ -81,9 +77,19 @@ def sweep(
 
 
 @inlined
-def _worth_threads(batch_size: int, size: int, work: int) -> bool:
-    """Threads cannot fuse the update, so they need more work than usual."""
-    return len(crew_for(batch_size // size, batch_size * work // 3)) > 0
+def _in_shares(
+    add: Function, data: tuple, size: int, work: int, model: tuple, into: Parameters, crew: Array
+) -> None:
+    (X, y, order), jobs = data, []
+    N = len(order) or len(X)
+    for number in range(len(crew) + 1):
+        rows = share(N, number, crew)
+        part = (X, y, order[rows]) if len(order) else (X[rows], y[rows], order)
+        sums = _like(into) if number else into  # each thread has its own
+        jobs.append((*part, size, 1 / N, True, *model, sums))
+    run(add, jobs, crew, N * work)
+    for number in range(1, len(jobs)):
+        _add_scaled(into, jobs[number][-1], 1.0)
 
 
 @inlined

@@ -26,7 +26,7 @@ def entry(body: Function, contract: Function) -> tuple[Function, Function]:
     def unchecked(*arguments: Any) -> Any:
         dtype = arguments[0].dtype
         if dtype not in compiled:
-            compiled[dtype] = _compile(body, contract, arguments)
+            compiled[dtype] = _compile(body, contract, example=contract(*arguments))
         return compiled[dtype](arguments, False)
 
     def checked(*arguments: Any, **keywords: Any) -> Any:
@@ -34,7 +34,7 @@ def entry(body: Function, contract: Function) -> tuple[Function, Function]:
             arguments = in_order(*arguments, **keywords)
         try:
             return compiled[arguments[0].dtype](arguments, True)
-        except (AttributeError, KeyError, TypeError):
+        except (AttributeError, KeyError, TypeError):  # no array, nothing compiled yet, or refused
             pass
         return unchecked(*contract(*arguments))
 

@@ -8,7 +8,8 @@ from numba.core import cgutils
 from numba.cpython.listobj import ListInstance
 from numba.extending import intrinsic
 
-INDEX = cgutils.intp_t
+from impls.numba.objects import INDEX
+
 _TASK = ir.FunctionType(cgutils.int8_t, [INDEX])  # from a job's address to whether it raised
 
 

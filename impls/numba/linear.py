@@ -22,7 +22,7 @@ FEW = 64  # features: for single samples, more fill the lanes better than the cl
 def softmax_gradient(X: Array, y: Array, W: Array, b: Array) -> tuple[Array, Array]:
     size, work = _size_and_work(W)
     dW, db = empty_like(W), empty_like(b)
-    descent.gradient(_add_gradient, X, y, y[:0], size, work, (W, b), SOFTMAX, (dW, db))
+    descent.gradient(_add_gradient, X, y, size, work, (W, b), SOFTMAX, (dW, db))
     return dW, db
 
 
@@ -41,7 +41,7 @@ def binary_gradient(X: Array, y: Array, w: Array, b: float, loss: str) -> tuple[
     model, dw, db = (w[None], np.full(1, b, X.dtype)), empty_like(w), np.empty(1, X.dtype)
     size, work = _size_and_work(model[0])
     kind = LOGISTIC if loss == "logistic" else PERCEPTRON
-    descent.gradient(_add_gradient, X, y, y[:0], size, work, model, kind, (dw[None], db))
+    descent.gradient(_add_gradient, X, y, size, work, model, kind, (dw[None], db))
     return dw, db[0]
 
 

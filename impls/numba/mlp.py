@@ -38,7 +38,7 @@ def mlp_gradient(
 ) -> tuple[Layers, Layers]:
     model, work = (_for_rows(weights, len(X)), biases), 2 * _work(weights)
     into = empty_like(weights), empty_like(biases)
-    descent.gradient(_add_gradient, X, y, y[:0], ROWS, work, model, activation == "tanh", into)
+    descent.gradient(_add_gradient, X, y, ROWS, work, model, activation == "tanh", into)
     return into
 
 

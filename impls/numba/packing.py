@@ -1,4 +1,4 @@
-"""A kernel's result, as the Python objects that the other forms return."""
+"""Turns a compiled kernel's result into the same Python objects as the other forms return."""
 
 from typing import Any
 

@@ -42,7 +42,10 @@ def fill_in_shares(fill: Function, X: Array, model: tuple, result: Array, work: 
 
 @inlined
 def crew_for(pieces: int, work: int) -> Array:
-    """The desks of the helpers worth having. Their number depends on nothing that is timed."""
+    """The desks of the helpers worth having. Their number depends on nothing that is timed.
+
+    Ask once, not in a loop: Ctrl-C can raise here, and Numba then frees none of the live arrays.
+    """
     threads = min(pieces, work // WORK_PER_THREAD)
     return _hire(threads) if threads > 1 else no_desks()
 
@@ -86,7 +89,7 @@ def _run(task: int, first_job: int, stride: int, crew: Array, lengthy: bool) -> 
 
 
 def _serve(desk: Array) -> None:
-    while desk[FREE]:
+    while True:
         _await(desk[POSTED])
         desk[FAILED] = perform(desk[TASK], desk[JOB])
         _release(desk[DONE])

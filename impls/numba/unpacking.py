@@ -1,4 +1,4 @@
-"""A call's arguments, lent to compiled code if they need no conversion. If not, TypeError."""
+"""Lends a call's arguments to compiled code, or raises TypeError if one needs converting."""
 
 from typing import Any
 
@@ -88,7 +88,7 @@ def _require_kind(api: Any, kind: types.Type, value: ir.Value, require: Any) -> 
 
 
 def _borrow(c: Any, kind: types.Type, value: ir.Value, copies: list[ir.Value]) -> ir.Value:
-    """Nothing here counts references, so an exception in compiled code leaks none."""
+    """It counts no reference, so a refusal in compiled code cannot leak the argument."""
     if isinstance(kind, types.Array):
         return borrowed_array(c.context, c.builder, kind, value)
     if isinstance(kind, LayerList):
