@@ -18,7 +18,7 @@ _INTERNAL = {**OPTIONS, "no_cpython_wrapper": True}
 
 def routine(function: Function) -> Function:
     """An ordinary compiled function."""
-    return registry.CPUDispatcher(function, targetoptions=dict(_INTERNAL))
+    return _AnyValue(function, targetoptions={**_INTERNAL, "_nrt": True})
 
 
 def block(function: Function) -> Function:
@@ -59,15 +59,27 @@ def declare(function: Function, result: Function, emit: Function, *patterns: tup
         lower_builtin(function, *pattern)(emit)
 
 
-class _AnyLayout(registry.CPUDispatcher):
-    """Compiles once per dtype, where Numba would once per layout and per constant argument."""
+class _AnyValue(registry.CPUDispatcher):
+    """Compiles once where Numba would once per constant argument, and per layout in a tuple."""
 
     def get_call_template(self, args: tuple, kws: dict) -> Any:
-        general = [
-            arg.copy(layout="A") if isinstance(arg, types.Array) else types.unliteral(arg)
-            for arg in args
-        ]
-        return super().get_call_template(tuple(general), kws)
+        return super().get_call_template(tuple(map(self.general, args)), kws)
+
+    def general(self, kind: types.Type) -> types.Type:
+        if isinstance(kind, types.BaseTuple):
+            return types.Tuple([_any_layout(k) if getattr(k, "ndim", 0) > 1 else k for k in kind])
+        return types.unliteral(kind)
+
+
+class _AnyLayout(_AnyValue):
+    """Likewise per layout of any array."""
+
+    def general(self, kind: types.Type) -> types.Type:
+        return _any_layout(kind) if isinstance(kind, types.Array) else super().general(kind)
+
+
+def _any_layout(kind: types.Array) -> types.Array:
+    return kind.copy(layout="A")
 
 
 class ApartLibrary(codegen.JITCodeLibrary):

@@ -11,7 +11,7 @@ import numba
 
 import impls.numba.checks  # noqa: F401  (lets the contracts compile)
 from impls.numba.cache import StampedCache
-from impls.numba.compiler import OPTIONS, Function, named
+from impls.numba.compiler import OPTIONS, Function, apart, named
 from impls.numba.packing import packed
 from impls.numba.unpacking import Arguments
 
@@ -21,6 +21,7 @@ _KEPT: list[Function] = []  # a dispatcher owns what its compiled function refer
 def entry(body: Function, contract: Function) -> tuple[Function, Function]:
     """The kernel with its checks, and without."""
     compiled: dict[Any, Function] = {}
+    body = apart(body)
     count, in_order = contract.__code__.co_argcount, _binder(contract)
 
     def unchecked(*arguments: Any) -> Any:

@@ -17,7 +17,7 @@ from impls.numba.memory import Memory, as_index
 from impls.numba.vector import fill, lanes, load_part, primitive, store
 
 
-@inlined
+@block
 def padded(count: int, like: Array) -> int:
     """Rounded up to whole vectors, and past strides that would crowd a few cache sets."""
     vectors = (count + lanes(like) - 1) // lanes(like)
@@ -51,7 +51,7 @@ def is_row_major(matrix: Array) -> bool:
     return matrix.strides[1] == matrix.itemsize or matrix.shape[1] == 1
 
 
-@inlined
+@routine
 def matrix_in(room: Array, slot: int, rows: int, columns: int, column_major: bool) -> Array:
     """A matrix laid over `room[slot]`, padded along its contiguous axis."""
     if column_major or columns == 1:

@@ -22,7 +22,7 @@ ADD = 1  # C += A B
 SKIP_ZEROS = 2  # of A; right only when B is finite
 
 
-@inlined
+@block
 def multiply(C: Array, A: Array, B: Array, how: int, cursor: Array) -> None:
     """C = A B, each row-major or column-major, so long as A or B is laid out like C.
 
@@ -31,7 +31,7 @@ def multiply(C: Array, A: Array, B: Array, how: int, cursor: Array) -> None:
     _multiply(C, A, B, how, 0, cursor)
 
 
-@inlined
+@block
 def multiply_onto(C: Array, start: Array, A: Array, B: Array, how: int, cursor: Array) -> None:
     """The same, but `ADD` means C = start + A B, where `start` has the strides of C."""
     _multiply(C, A, B, how, address_of(start, 0) - address_of(C, 0), cursor)
@@ -113,7 +113,7 @@ def _by_dot_products(C: Array, A: Array, Bt: Array, add: bool, onto: int, cursor
         j = end
 
 
-@inlined
+@block
 def _even_share(left: int, most: int) -> int:
     """At most `most` of what is left, and not so much that a thin, slow tile remains."""
     if left <= most or left >= 3 * most:

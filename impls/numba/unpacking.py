@@ -1,5 +1,6 @@
 """Lends a call's arguments to compiled code, or raises TypeError if one needs converting."""
 
+import operator
 from typing import Any
 
 import numba
@@ -8,9 +9,29 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import NativeValue, make_attribute_wrapper, models, register_model, unbox
 
+from impls.numba.compiler import declare
 from impls.numba.lanes import INT32, call_llvm
 from impls.numba.layer_list import LayerList, layer_list
 from impls.numba.objects import INDEX, OBJECT, borrowed_array, has_type, items_of, require_array
+
+
+class Word(types.Opaque):
+    """A Python string to compare with ASCII constants. Numba's strings take 1 s to compile."""
+
+
+def _equals(context: Any, builder: ir.IRBuilder, signature: Any, values: list) -> ir.Value:
+    constant = context.make_helper(builder, types.unicode_type, values[1]).data
+    order = call_llvm(builder, "PyUnicode_CompareWithASCIIString", INT32, [values[0], constant])
+    return cgutils.is_null(builder, order)
+
+
+register_model(Word)(models.OpaqueModel)
+declare(
+    operator.eq,
+    lambda word, _: types.boolean if isinstance(word, Word) else None,
+    _equals,
+    (Word, types.UnicodeType),
+)
 
 
 class Arguments(types.Type):
@@ -26,7 +47,7 @@ def _kind_of(value: Any) -> types.Type:
         return LayerList(_kind_of(value[0]))
     if getattr(value, "ndim", 0):
         return types.Array(numba.from_dtype(value.dtype), value.ndim, "C")
-    return numba.typeof(value)
+    return Word("Word") if isinstance(value, str) else numba.typeof(value)
 
 
 @register_model(Arguments)
@@ -99,8 +120,4 @@ def _borrow(c: Any, kind: types.Type, value: ir.Value, copies: list[ir.Value]) -
         return c.pyapi.float_as_double(value)
     if isinstance(kind, types.Integer):
         return c.pyapi.long_as_longlong(value)
-    text = cgutils.create_struct_proxy(kind)(c.context, c.builder)
-    _, text.data, text.length, text.kind, text.is_ascii, text.hash = (
-        c.pyapi.string_as_string_size_and_kind(value)
-    )
-    return text._getvalue()
+    return value
