@@ -7,12 +7,12 @@ from impls import Array
 from impls.vectorized.blocks import BLOCK_ELEMENTS, row_blocks
 
 LOG_2PI = math.log(2 * math.pi)
-FEW_ROWS = 3
+FEW_ROWS, FEW_TERMS = 3, 4096
 
 
 def nb_log_likelihood(X: Array, means: Array, variances: Array) -> Array:
     (N, D), C = X.shape, len(means)
-    if N <= FEW_ROWS:  # one broadcast, and the fewest calls
+    if N <= FEW_ROWS or N * means.size <= FEW_TERMS:  # one broadcast, and the fewest calls
         terms = X[:, None] - means
         terms *= terms
         terms /= variances[None]
