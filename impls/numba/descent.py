@@ -10,9 +10,8 @@ from typing import Any
 
 from impls import Array
 from impls.numba.compiler import Function, inlined
-from impls.numba.jobs import no_desks
 from impls.numba.parameters import Parameters, add_scaled, copied, empty_like, with_aligned_rows
-from impls.numba.threads import crew_for, run, share
+from impls.numba.threads import crew_for, run, run_alone, share
 
 LARGEST_FUSED_BATCH = 2048  # bounds the scratch
 LONG_SWEEP = 64  # rows, which repay a second copy of the weights
@@ -72,7 +71,7 @@ def sweep(
             if len(rows):
                 batch = min(batch_size, len(rows))
                 job = X, y, rows, batch, -step / batch, False, start, option, model
-                run(add, [job], no_desks(), len(rows) * work)
+                run_alone(add, job, len(rows) * work)
     return copied(model[0]) if long else model[0], model[1]
 
 

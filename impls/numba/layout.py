@@ -13,7 +13,7 @@ from numba.core import cgutils
 from impls import Array
 from impls.numba.compiler import block, inlined, routine
 from impls.numba.lanes import VECTOR_BYTES
-from impls.numba.memory import Memory, as_index
+from impls.numba.memory import Memory, array_at, as_index
 from impls.numba.vector import fill, lanes, load_part, primitive, store
 
 
@@ -68,17 +68,9 @@ def view(array: Memory, row: ir.Value, *shape_and_steps: ir.Value) -> ir.Value:
     It counts no reference, so it is valid only while its caller will still use `array`.
     """
     builder, (rows, columns, *steps) = array.builder, shape_and_steps
-    matrix = array.context.make_array(array.kind.copy(ndim=2, layout="A"))(array.context, builder)
+    kind, data = array.kind.copy(ndim=2, layout="A"), array.address(row)
     strides = [builder.mul(step, as_index(array.itemsize)) for step in steps]
-    array.context.populate_array(
-        matrix,
-        data=array.address(row),
-        shape=cgutils.pack_array(builder, [rows, columns]),
-        strides=cgutils.pack_array(builder, strides),
-        itemsize=as_index(array.itemsize),
-        meminfo=None,
-    )
-    return matrix._getvalue()
+    return array_at(array.context, builder, kind, data, [rows, columns], strides)
 
 
 def on_stack(
@@ -89,11 +81,7 @@ def on_stack(
     data = cgutils.alloca_once(builder, near.context.get_data_type(dtype), size=length)
     for i, value in enumerate(first):
         builder.store(value, builder.gep(data, [as_index(i)]))
-    array = near.context.make_array(dtype[::1])(near.context, builder)
-    near.context.populate_array(
-        array, data=data, shape=[as_index(length)], strides=[size], itemsize=size, meminfo=None
-    )
-    return array._getvalue()
+    return array_at(near.context, builder, dtype[::1], data, [as_index(length)], [size])
 
 
 @primitive(lambda *_: types.intp)

@@ -13,7 +13,7 @@ from numba.core import cgutils
 from impls import Array
 from impls.numba.compiler import block
 from impls.numba.layout import address_of, on_stack
-from impls.numba.memory import BYTE_POINTER, CACHE_LINE, Memory, as_index, plus
+from impls.numba.memory import BYTE_POINTER, CACHE_LINE, Memory, as_index, least, plus
 from impls.numba.vector import lanes, primitive
 
 # It runs from AT to END. Then, while there is a NEXT before the LAST, on to that row of X.
@@ -53,8 +53,7 @@ class Lookahead:
         self.cursor, self.lines = cursor, math.ceil(lines / 2)  # a block meets two products
         per_turn = builder.mul(self._get(RATE), as_index(products))
         pace = builder.lshr(plus(cursor, per_turn, 2**RATE_BITS - 1), as_index(RATE_BITS))
-        most = as_index(self.lines * CACHE_LINE)
-        pace = builder.select(builder.icmp_signed("<", pace, most), pace, most)
+        pace = least(cursor, pace, as_index(self.lines * CACHE_LINE))
         values = self._get(AT), self._get(END), pace
         self.at, self.end, self.pace = (cgutils.alloca_once_value(builder, v) for v in values)
 

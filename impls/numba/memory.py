@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.np.arrayobj import populate_array
 
 from impls.numba.lanes import INT32, VECTOR_BYTES, Lanes, call_llvm, mangled
 
@@ -85,6 +86,23 @@ class Memory:
         read, keep_in_l2, data = INT32(0), INT32(2), INT32(1)
         operands = [self.builder.bitcast(pointer, BYTE_POINTER), read, keep_in_l2, data]
         call_llvm(self.builder, "llvm.prefetch.p0", ir.VoidType(), operands)
+
+
+def array_at(
+    context: Any,
+    builder: ir.IRBuilder,
+    kind: types.Array,
+    data: ir.Value,
+    shape: list[ir.Value],
+    strides: list[ir.Value],
+    owner: Any = None,
+    parent: Any = None,
+) -> ir.Value:
+    """A compiled array over `data`. It counts no reference unless it is given an `owner`."""
+    array, itemsize = context.make_array(kind)(context, builder), kind.dtype.bitwidth // 8
+    data = builder.bitcast(data, array.data.type)
+    populate_array(array, data, shape, strides, itemsize, owner, parent)
+    return array._getvalue()
 
 
 def plus(near: Memory, index: ir.Value, offset: int) -> ir.Value:

@@ -16,6 +16,7 @@ from numba.np.numpy_support import as_dtype
 
 from impls.numba.compiler import Function
 from impls.numba.lanes import INT32, call_llvm
+from impls.numba.memory import array_at
 
 OBJECT, INDEX = cgutils.voidptr_t, cgutils.intp_t
 _HEAD = ir.ArrayType(cgutils.int8_t, object.__basicsize__)
@@ -87,31 +88,19 @@ def require_array(api: Any, value: ir.Value, kind: types.Array, require: Functio
 def borrowed_array(
     context: Any, builder: ir.IRBuilder, kind: types.Array, value: ir.Value, owner: Any = None
 ) -> ir.Value:
-    """It counts no reference unless it is given an `owner`."""
-
     def vector(name: str) -> list[ir.Value]:
         start = _field(builder, value, name)
         return [builder.load(builder.gep(start, [INDEX(i)])) for i in range(kind.ndim)]
 
-    array, shape = context.make_array(kind)(context, builder), vector("shape")
-    itemsize = INDEX(kind.dtype.bitwidth // 8)
-    strides = [itemsize]  # NumPy leaves the stride of an axis of length 1 arbitrary
+    # NumPy leaves the stride of an axis of length 1 arbitrary.
+    shape, strides = vector("shape"), [INDEX(kind.dtype.bitwidth // 8)]
     for length in shape[:0:-1]:
         strides.insert(0, builder.mul(strides[0], length))
     if kind.layout != "C" and kind.ndim == 2:  # rows may be padded
         several = builder.icmp_signed(">", shape[0], INDEX(1))
         strides[0] = builder.select(several, vector("strides")[0], strides[0])
-    data = builder.bitcast(_field(builder, value, "data"), array.data.type)
-    context.populate_array(
-        array,
-        data=data,
-        shape=shape,
-        strides=strides,
-        itemsize=itemsize,
-        meminfo=owner,
-        parent=value,
-    )
-    return array._getvalue()
+    data = _field(builder, value, "data")
+    return array_at(context, builder, kind, data, shape, strides, owner, parent=value)
 
 
 def owned(context: Any, builder: ir.IRBuilder, value: ir.Value) -> ir.Value:

@@ -65,6 +65,11 @@ def run(task: Function, jobs: list[tuple], crew: Array, work: int) -> None:
         raise MemoryError("no room for a kernel's working memory")
 
 
+@inlined
+def run_alone(task: Function, job: tuple, work: int) -> None:
+    run(task, [job], no_desks(), work)
+
+
 @apart
 @block
 def _run(task: int, first_job: int, stride: int, crew: Array, lengthy: bool) -> bool:
