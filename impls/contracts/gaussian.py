@@ -42,12 +42,18 @@ def qda_log_likelihood(X: ArrayLike, means: ArrayLike, covariances: ArrayLike) -
 
     X is (N, D), means is (C, D) and covariances is (C, D, D).
     """
+    data, centres, spreads = qda_shapes(X, means, covariances)
+    return data, centres, usable_covariances(spreads)
+
+
+def qda_shapes(X: ArrayLike, means: ArrayLike, covariances: ArrayLike) -> tuple:
+    """That contract short of its costly part."""
     X, means, covariances = arguments.floats(("X", "means", "covariances"), X, means, covariances)
     D = arguments.samples(X, need_rows=False)[1]
     C = arguments.classes("means", means, D)
     if covariances.shape != (C, D, D):
         refuse("covariances must have shape (C, D, D) = {}, not {}", (C, D, D), covariances.shape)
-    return X, means, usable_covariances(covariances)
+    return X, means, covariances
 
 
 def require_positive(variances: Array) -> None:

@@ -16,6 +16,9 @@ from impls import Array
 from impls.contracts import CONTRACTS, arguments, gaussian, mlp
 from impls.numba.compiler import Function
 
+# What is left to check for a kernel that does the rest itself, on its way.
+SHORTENED: dict[Function, Function] = {gaussian.qda_log_likelihood: gaussian.qda_shapes}
+
 _TWINS: dict[Function, Function] = {}
 
 
@@ -40,11 +43,6 @@ def _unchanged_values(names: Any, *values: Any) -> tuple:
 @_twin_of(arguments.integer, arguments.real_number, mlp.as_list)
 def _unchanged(name: str, value: Any) -> Any:
     return value
-
-
-@_twin_of(gaussian.usable_covariances)
-def _left_to_the_kernel(covariances: Array) -> Array:
-    return covariances  # its own factorization shows whether they need this check
 
 
 @_twin_of(arguments.choice)

@@ -9,8 +9,8 @@ from typing import Any
 
 import numba
 
-import impls.numba.checks  # noqa: F401  (lets the contracts compile)
 from impls.numba.cache import StampedCache
+from impls.numba.checks import SHORTENED
 from impls.numba.compiler import OPTIONS, Function, apart, named
 from impls.numba.packing import packed
 from impls.numba.unpacking import Arguments
@@ -21,13 +21,13 @@ _KEPT: list[Function] = []  # a dispatcher owns what its compiled function refer
 def entry(body: Function, contract: Function) -> tuple[Function, Function]:
     """The kernel with its checks, and without."""
     compiled: dict[Any, Function] = {}
-    body = apart(body)
+    body, check = apart(body), SHORTENED.get(contract, contract)
     count, in_order = contract.__code__.co_argcount, _binder(contract)
 
     def unchecked(*arguments: Any) -> Any:
         dtype = arguments[0].dtype
         if dtype not in compiled:
-            compiled[dtype] = _compile(body, contract, example=contract(*arguments))
+            compiled[dtype] = _compile(body, check, example=contract(*arguments))
         return compiled[dtype](arguments, False)
 
     def checked(*arguments: Any, **keywords: Any) -> Any:
@@ -37,7 +37,7 @@ def entry(body: Function, contract: Function) -> tuple[Function, Function]:
             return compiled[arguments[0].dtype](arguments, True)
         except (AttributeError, KeyError, TypeError):  # no array, nothing compiled yet, or refused
             pass
-        return unchecked(*contract(*arguments))
+        return unchecked(*check(*arguments))
 
     return checked, unchecked
 
@@ -47,7 +47,7 @@ def _compile(body: Function, contract: Function, example: tuple) -> Function:
         values = contract(*arguments.values) if check else arguments.values
         return packed(body(*values))
 
-    dispatcher = numba.jit(**OPTIONS)(named(contract.__name__, kernel))
+    dispatcher = numba.jit(**OPTIONS)(named(body.__name__, kernel))
     dispatcher._cache = StampedCache(kernel, example[0].dtype.name)
     _KEPT.append(dispatcher)
     return dispatcher.compile((Arguments(example), numba.boolean))

@@ -5,31 +5,33 @@ import numpy as np
 
 from impls import Array
 from impls.contracts.gaussian import usable_covariances
-from impls.numba.cholesky import factorize, surely_usable
-from impls.numba.compiler import apart, inlined, routine
+from impls.numba.cholesky import any_in_doubt, factorize
+from impls.numba.compiler import apart, block, inlined, routine
 from impls.numba.elementary import exponent, inverse_sqrt, log, mantissa
 from impls.numba.layout import scratch, uncleared
 from impls.numba.lookahead import idle_cursor
 from impls.numba.objects import in_python, new_array
-from impls.numba.product import SET, multiply
+from impls.numba.substitution import whiten
 from impls.numba.threads import fill_in_shares
 from impls.numba.transpose import copy
 from impls.numba.vector import (
+    FEW,
     WIDE,
     fill,
     for_each_row,
     lanes,
     load,
+    load_few,
     load_part,
     load_rows,
     load_wide,
+    prefetch,
     row_totals,
     store,
     total,
 )
 
 LOG_2PI = math.log(2 * math.pi)
-STRIP = 32  # features solved one by one; the earlier ones' part is a matrix product
 
 _checked = in_python(usable_covariances, lambda same: same)
 
@@ -41,11 +43,11 @@ def nb_log_likelihood(X: Array, means: Array, variances: Array) -> Array:
 
 @routine
 def qda_log_likelihood(X: Array, means: Array, covariances: Array) -> Array:
-    factors = factorize(covariances, 0.0)
-    if surely_usable(covariances, factors):
+    factors = factorize(covariances, True)
+    if not any_in_doubt(factors):
         return _from_factors(X, means, factors)
     # The contract refuses them, or evens out their rounding.
-    return _from_factors(X, means, factorize(_checked(covariances), 0.0))
+    return _from_factors(X, means, factorize(_checked(covariances), False))
 
 
 @routine
@@ -64,9 +66,9 @@ def _by_rows(density: Callable, X: Array, model: tuple, work: int) -> Array:
 @apart
 @routine
 def _naive_bayes(X: Array, means: Array, variances: Array, result: Array) -> None:
-    (C, D), size = means.shape, WIDE * lanes(X)
+    (C, D), size = means.shape, _block_size(X, means)
     scales, constant = _scales_and_constants(variances)
-    along_rows = _lanes_along_rows(min(len(X), size), D, lanes(X))
+    along_rows = _lanes_along_rows(min(len(X), WIDE * lanes(X)), D, lanes(X))
     features, densities = scratch(0 if along_rows else D, size, X), scratch(C, size, X)
     for start in range(0, len(X), size):
         rows = X[start : start + size]
@@ -74,20 +76,26 @@ def _naive_bayes(X: Array, means: Array, variances: Array, result: Array) -> Non
             _features_in_lanes(rows, means, scales, constant, densities)
         else:
             copy(features.T, rows)
-            _samples_in_lanes(features, means, scales, constant, densities)
+            coming = X[start + size : start + 2 * size]
+            _samples_in_lanes(features[:, : len(rows)], means, scales, constant, densities, coming)
         copy(result[start:], densities.T[: len(rows)])
 
 
-@inlined
+@block
 def _samples_in_lanes(
-    features: Array, means: Array, scales: Array, constant: Array, densities: Array
+    features: Array, means: Array, scales: Array, constant: Array, densities: Array, coming: Array
 ) -> None:
-    for c in range(len(means)):
-        distance = fill(load_wide(features, 0, 0), 0)
-        for d in range(means.shape[1]):
-            whitened = (load_wide(features, d, 0) - means[c, d]) * scales[c, d]
-            distance += whitened * whitened
-        store(densities, c, 0, (distance + constant[c]) * -0.5)
+    (C, D), L = means.shape, lanes(features)
+    pace, ahead = (WIDE * L + C - 1) // C if len(coming) else 0, 0
+    for n in range(0, features.shape[1], WIDE * L):
+        for c in range(C):
+            distance = fill(load_wide(features, 0, n), 0)
+            for d in range(D):
+                prefetch(coming, 0, ahead)
+                ahead += pace
+                whitened = (load_wide(features, d, n) - means[c, d]) * scales[c, d]
+                distance += whitened * whitened
+            store(densities, c, n, (distance + constant[c]) * -0.5)
 
 
 @inlined
@@ -113,31 +121,38 @@ def _lanes_along_rows(rows: int, D: int, L: int) -> bool:
 @apart
 @routine
 def _quadratic(X: Array, means: Array, factors: Array, result: Array) -> None:
-    (C, D), size = means.shape, WIDE * lanes(X)
-    scales, constant = _scales_and_constants(factors[:, D, :D])
+    (C, D), size = means.shape, FEW if len(X) <= FEW else _block_size(X, means)
+    constant = _scales_and_constants(factors[:, D, :D])[1]
     features, densities = scratch(D, size, X), scratch(C, size, X)  # one sample in each lane
-    whitened, cursor = scratch(D, size, X), idle_cursor(X)
+    whitened = uncleared(D, min(size, WIDE * lanes(X)), X)
     for start in range(0, len(X), size):
-        count = min(size, len(X) - start)
-        copy(features.T, X[start : start + count])
-        for c in range(C):
-            distance = fill(load_wide(features, 0, 0), 0)
-            for first in range(0, D, STRIP):
-                stop = min(first + STRIP, D)
-                if first:
-                    earlier = factors[c, :first, first:stop].T
-                    multiply(whitened[first:stop, :size], earlier, whitened, SET, cursor)
-                for d in range(first, stop):
-                    rest = load_wide(features, d, 0) - means[c, d]
-                    if first:
-                        rest -= load_wide(whitened, d, 0)
-                    for j in range(first, d):
-                        rest -= load_wide(whitened, j, 0) * factors[c, j, d]
-                    solved = rest * scales[c, d]
-                    store(whitened, d, 0, solved)
-                    distance += solved * solved
-            store(densities, c, 0, (distance + constant[c]) * -0.5)
-        copy(result[start:], densities.T[:count])
+        rows = X[start : start + size]
+        copy(features.T, rows)
+        _by_substitution(features[:, : len(rows)], means, factors, constant, whitened, densities)
+        copy(result[start:], densities.T[: len(rows)])
+
+
+@block
+def _by_substitution(
+    features: Array, means: Array, factors: Array, constant: Array, room: Array, densities: Array
+) -> None:
+    (D, count), cursor = features.shape, idle_cursor(features)
+    for n in range(0, count, WIDE * lanes(features)):
+        for c in range(len(means)):
+            part, upper, scales = features[:, n:], factors[c], factors[c, D + 1]
+            if count <= FEW:
+                of_few = whiten(load_few, room, part, means[c], upper, scales, cursor)
+                store(densities, c, n, (of_few + constant[c]) * -0.5)
+            else:
+                distance = whiten(load_wide, room, part, means[c], upper, scales, cursor)
+                store(densities, c, n, (distance + constant[c]) * -0.5)
+
+
+@inlined
+def _block_size(X: Array, means: Array) -> int:
+    """Whole wide vectors of rows: several of narrow ones, or each block's set-up would show."""
+    wide = WIDE * lanes(X)
+    return wide * max(min(24 // (len(means) + X.shape[1]), len(X) // wide), 1)
 
 
 @inlined

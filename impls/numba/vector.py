@@ -15,11 +15,12 @@ from numba.extending import models, register_model
 
 from impls.numba.compiler import Function, declare
 from impls.numba.lanes import INT32, Lanes, four_totals, joined
-from impls.numba.memory import Memory, first_lanes, lane_count, least, plus
+from impls.numba.memory import Memory, as_index, first_lanes, lane_count, least, plus
 
 # Registers in a wide vector: enough independent sums to hide an addition's latency. A power of
 # two, because LLVM breaks vectors of other lengths into scalars.
 WIDE = 8
+FEW = 16  # lanes, whatever the registers hold
 
 
 class Vector(types.Type):
@@ -100,6 +101,11 @@ def lanes(array: Memory) -> ir.Value:
     return array.shape[0].type(array.lanes)
 
 
+@primitive(lambda vector: types.intp)
+def width(vector: Lanes) -> ir.Value:
+    return as_index(len(vector))
+
+
 @primitive(_registers(1))
 def load(array: Memory, *indices: ir.Value) -> Lanes:
     return array.load(array.along(*indices), array.lanes)
@@ -116,10 +122,20 @@ def load_wide(array: Memory, *indices: ir.Value) -> Lanes:
     return array.load(array.along(*indices), WIDE * array.lanes)
 
 
+@primitive(lambda array, *_: Vector(array.dtype, FEW))
+def load_few(array: Memory, *indices: ir.Value) -> Lanes:
+    return array.load(array.along(*indices), FEW)
+
+
 @primitive(_registers(1))
 def load_part(array: Memory, *indices: ir.Value) -> Lanes:
     """Lanes past the end of the row are 0."""
     return load_to_end(array, [indices], array.lanes)
+
+
+@primitive(_registers(4))
+def load_four_part(array: Memory, *indices: ir.Value) -> Lanes:
+    return load_to_end(array, [indices], 4 * array.lanes)
 
 
 @primitive(_registers(4))
