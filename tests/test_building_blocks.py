@@ -122,7 +122,9 @@ def copy_into(target, source):
 def test_products_and_copies_are_exact_and_stay_inside_their_edges(dtype, layouts):
     rng = np.random.default_rng(0)
     widths = [*range(1, 36), 67, 131, 193, 256, 385, 800]
-    for M, K, N in itertools.product([1, 2, 3, 6, 15, 45, 263], [1, 5, 64, 133], widths):
+    funnels = itertools.product([45], [300, 901, 7000], range(1, 18))
+    usual = itertools.product([1, 2, 3, 6, 15, 45, 263], [1, 5, 64, 133], widths)
+    for M, K, N in [*usual, *funnels]:
         A = np.array(
             rng.integers(-3, 4, (M, K)) * (rng.random((M, K)) < 0.2), dtype, order=layouts[1]
         )

@@ -9,13 +9,12 @@ from impls.numba.parameters import empty_like
 from impls.numba.probability import binary_errors, softmax_errors
 from impls.numba.product import ADD, SET, multiply, multiply_onto
 from impls.numba.rows import by_columns, room_for_rows, take_rows
-from impls.numba.single_samples import one_by_one
+from impls.numba.single_samples import WIDEST, get_layer, one_by_one, put_layer, room_for_layers
 from impls.numba.threads import ELEMENTARY
 from impls.numba.vector import lanes, load_part, total
 
 SOFTMAX, LOGISTIC, PERCEPTRON = range(3)
 MANY = 32  # classes: for so many, the logits repay turning wide rows too
-FEW = 64  # features: for single samples, more fill the lanes better than the classes do
 
 
 @routine
@@ -31,8 +30,13 @@ def softmax_sgd(
     X: Array, y: Array, W: Array, b: Array, order: Array, batch_size: int, step: float
 ) -> tuple[Array, Array]:
     size, work = _size_and_work(W)
-    if batch_size == 1 and len(order) > 1 and W.shape[1] <= FEW:
-        return one_by_one(X, y, W, b, order, step)
+    if batch_size == 1 and len(order) > 1 and W.shape[1] <= WIDEST:
+        widths = np.array(W.T.shape)
+        layers, new_W, new_b = room_for_layers(widths, X), empty_like(W), empty_like(b)
+        put_layer(layers[0], W.T, b)
+        one_by_one(X, y, order, step, layers, widths, False, False)
+        get_layer(layers[0], new_W.T, new_b)
+        return new_W, new_b
     return descent.sweep(_add_gradient, X, y, order, size, work, (W, b), SOFTMAX, batch_size, step)
 
 

@@ -16,6 +16,7 @@ from impls.numba.probability import (
 )
 from impls.numba.product import ADD, SET, SKIP_ZEROS, multiply, multiply_onto
 from impls.numba.rows import room_for_rows, take_rows
+from impls.numba.single_samples import WIDEST, get_layer, one_by_one, put_layer, room_for_layers
 from impls.numba.sparsity import all_finite, mostly_zero
 from impls.numba.threads import ELEMENTARY, fill_in_shares
 from impls.numba.transpose import copy
@@ -54,7 +55,34 @@ def mlp_sgd(
     activation: str,
 ) -> tuple[Layers, Layers]:
     model, work, is_tanh = (weights, biases), 2 * _work(weights), activation == "tanh"
+    if batch_size == 1 and len(order) > 1 and _most_inputs(weights) <= WIDEST:
+        return _by_single_samples(X, y, weights, biases, order, step, is_tanh)
     return descent.sweep(_add_gradient, X, y, order, ROWS, work, model, is_tanh, batch_size, step)
+
+
+@inlined
+def _by_single_samples(
+    X: Array, y: Array, weights: Layers, biases: Layers, order: Array, step: float, is_tanh: bool
+) -> tuple[Layers, Layers]:
+    depth, new_weights, new_biases = len(weights), empty_like(weights), empty_like(biases)
+    widths = np.full(depth + 1, X.shape[1])
+    for i in range(depth):
+        widths[i + 1] = len(biases[i])
+    layers = room_for_layers(widths, X)
+    for i in range(depth):
+        put_layer(layers[i], weights[i], biases[i])
+    one_by_one(X, y, order, step, layers, widths, is_tanh, widths[depth] == 1)
+    for i in range(depth):
+        get_layer(layers[i], new_weights[i], new_biases[i])
+    return new_weights, new_biases
+
+
+@block
+def _most_inputs(weights: Layers) -> int:
+    most = 0
+    for i in range(len(weights)):
+        most = max(most, len(weights[i]))
+    return most
 
 
 @inlined
@@ -86,7 +114,7 @@ def _products(weights: Layers, sparse: bool) -> int:
 def _fill_logits(X: Array, weights: Layers, biases: Layers, is_tanh: bool, logits: Array) -> None:
     depth, order = len(weights), np.empty(0, np.int64)
     size = min(ROWS, len(X))
-    sparse, column_major = _plan(X, size, weights)
+    sparse, column_major = _plan(X, size, weights, False)
     first = SKIP_ZEROS if sparse and len(X) >= 4 and all_finite(weights[0]) else 0
     room, values = room_for_rows(X, order, size, column_major), _room(X, size, biases, depth)
     cursor, products = idle_cursor(X), _products(weights, sparse)
@@ -114,7 +142,7 @@ def _add_gradient(
     (weights, biases), (dweights, dbiases), depth = model, into, len(model[0])
     N, C = len(order) or len(X), len(biases[depth - 1])
     size = min(size, N)
-    sparse, column_major = _plan(X, size, weights)
+    sparse, column_major = _plan(X, size, weights, True)
     first = SKIP_ZEROS if sparse and N >= 4 and all_finite(weights[0]) else 0
     room = room_for_rows(X, order, size, column_major)
     values, errors = _room(X, size, biases, depth), _room(X, size, biases, depth)
@@ -124,7 +152,7 @@ def _add_gradient(
         aim(cursor, X, order, start + size, size, products)
         rows, labels = take_rows(X, y, order, start, size, room, column_major)
         count, how = len(rows), SET if fresh and start == 0 else ADD
-        _forward(rows, weights, biases, is_tanh, first, column_major, values, cursor)
+        first = _forward(rows, weights, biases, is_tanh, first, column_major, values, cursor)
         above = logits = matrix_in(values, depth - 1, count, C, column_major)
         if not column_major:
             logits = matrix_in(errors, depth - 1, count, C, True)
@@ -144,8 +172,7 @@ def _add_gradient(
             multiply_onto(dweights[i], onto[0][i], inputs.T, above, how, cursor)
             multiply_onto(dbiases[i][None], onto[1][i], ones[:, :count], above, how, cursor)
             above = below
-        # In a sweep, what is not finite here spreads to the weights, and stays.
-        if sparse and not (all_finite(above) and (fresh or all_finite(rows))):
+        if sparse and not all_finite(above):
             sparse, first = False, 0
         multiply_onto(dweights[0], onto[0][0], rows.T, above, how + SKIP_ZEROS * sparse, cursor)
         multiply_onto(dbiases[0][None], onto[1][0], ones[:, :count], above, how, cursor)
@@ -161,24 +188,30 @@ def _forward(
     column_major: bool,
     values: Array,
     cursor: Array,
-) -> None:
-    """Slot i of `values` becomes the output of layer i."""
+) -> int:
+    """Slot i of `values` becomes the output of layer i. Returns the next block's `first`."""
     inputs, last = rows, len(values) - 1
     for i in range(last + 1):
         outputs = matrix_in(values, i, len(rows), len(biases[i]), column_major)
         fill_rows(outputs, biases[i])
         multiply(outputs, inputs, weights[i], ADD + (first if i == 0 else 0), cursor)
+        if i == 0 and first and not all_finite(outputs):
+            first = 0  # in a sweep, such a row is about to spoil the weights
         if i < last:
             apply_tanh(outputs) if is_tanh else apply_sigmoid(outputs)
         inputs = outputs
+    return first
 
 
 @inlined
-def _plan(X: Array, size: int, weights: Layers) -> tuple[bool, bool]:
+def _plan(X: Array, size: int, weights: Layers, backward: bool) -> tuple[bool, bool]:
     """Whether to skip the data's zeros, and else whether blocks are long enough to fill lanes."""
     D, width = weights[0].shape
     sparse = size > 0 and D >= 64 and width >= 16 and mostly_zero(X)
-    funnel = 8 * width <= D and width >= lanes(X)  # turning the rows would cost more than it saves
+    # Turning a funnel's rows costs more than it saves. One that is narrower than a vector goes by
+    # dot products, which need long rows and do not serve its gradient.
+    by_dots = 10 * lanes(X) <= D and (width == 1 or not backward)
+    funnel = 8 * width <= D and (width >= lanes(X) or by_dots)
     return sparse, not (sparse or funnel) and size >= max(2 * lanes(X), width // 2)
 
 

@@ -1,6 +1,7 @@
 """Activations and output errors, in place on padded scratch."""
 
 from collections.abc import Callable
+from typing import Any
 
 from impls import Array
 from impls.numba.compiler import Function, block, inlined, named
@@ -35,9 +36,13 @@ apply_exp, apply_sigmoid, apply_tanh = map(_in_place, (exp, sigmoid, tanh))
 def multiply_by_slope(errors: Array, values: Array, is_tanh: bool) -> None:
     """Both are laid out alike."""
     for i in range(0, extent(values), lanes(values)):
-        value = load(values, 0, i)
-        slope = 1 - value * value if is_tanh else value * (1 - value)
-        store(errors, 0, i, load(errors, 0, i) * slope)
+        store(errors, 0, i, load(errors, 0, i) * slope(load(values, 0, i), is_tanh))
+
+
+@inlined
+def slope(value: Any, is_tanh: bool) -> Any:
+    """The activation's, where it has this value."""
+    return 1 - value * value if is_tanh else value * (1 - value)
 
 
 @block

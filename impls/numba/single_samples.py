@@ -1,19 +1,18 @@
-"""Softmax SGD on one sample at a time, with the classes in the lanes.
+"""SGD on one sample at a time, with a layer's outputs in the lanes.
 
 Each update waits for the last, so on a small model the time is all latency, and a matrix
-product's set-up would be most of it.
+product's set-up would be most of it. Softmax regression is the network with no hidden layer.
 """
 
 import math
+from typing import Any
 
 from impls import Array
-from impls.numba.compiler import block, routine
-from impls.numba.elementary import exp
-from impls.numba.jobs import no_desks
+from impls.numba.compiler import apart, block, inlined, routine
+from impls.numba.elementary import exp, sigmoid, tanh
 from impls.numba.layout import scratch
-from impls.numba.parameters import empty_like
-from impls.numba.probability import if_zero
-from impls.numba.threads import run
+from impls.numba.probability import if_zero, slope
+from impls.numba.threads import run_alone
 from impls.numba.transpose import copy
 from impls.numba.vector import (
     fill,
@@ -23,61 +22,137 @@ from impls.numba.vector import (
     maximum,
     prefetch,
     store,
+    total,
     total_in_each,
 )
 
+WIDEST = 64  # inputs to a layer: more fill the lanes better than its outputs do
 LEAD = 8  # samples to fetch ahead
+
+# A layer's rows are its weights and then these, counted from the end.
+BIAS, VALUES, CHANGES, NUMBERS = range(-4, 0)
 
 
 @routine
+def room_for_layers(widths: Array, like: Array) -> Array:
+    """For a network with these widths, from its inputs to its outputs."""
+    depth, rows, columns = len(widths) - 1, 0, 0
+    for i in range(depth):
+        rows, columns = max(rows, widths[i] - BIAS), max(columns, widths[i + 1])
+    return scratch(depth * rows, columns, like).reshape(depth, rows, -1)
+
+
+@block
+def put_layer(layer: Array, W: Array, b: Array) -> None:
+    copy(layer, W)
+    for c in range(layer.shape[1]):
+        layer[BIAS, c] = b[c] if c < len(b) else -math.inf  # the padding gets no probability
+        layer[NUMBERS, c] = c
+
+
+@block
+def get_layer(layer: Array, W: Array, b: Array) -> None:
+    copy(W, layer[: len(W), : len(b)])
+    copy(b[None], layer[BIAS:VALUES, : len(b)])
+
+
+@inlined
 def one_by_one(
-    X: Array, y: Array, W: Array, b: Array, order: Array, step: float
-) -> tuple[Array, Array]:
-    C, D = W.shape
-    room = scratch(D + 3, C, X)
-    weights, bias, logits, classes = room[:D], room[D], room[D + 1], room[D + 2]
-    copy(weights, W.T)
-    for c in range(len(bias)):
-        bias[c], classes[c] = b[c] if c < C else -math.inf, c  # the padding gets no probability
-    job = X, y, order, step, weights, bias, logits, classes[:C]
-    run(_descend, [job], no_desks(), 64 * len(order) * room.nbytes)
-    W, b = empty_like(W), empty_like(b)
-    copy(W.T, weights[:, :C])
-    copy(b[None], bias[None, :C])
-    return W, b
+    X: Array,
+    y: Array,
+    order: Array,
+    step: float,
+    layers: Array,
+    widths: Array,
+    is_tanh: bool,
+    binary: bool,
+) -> None:
+    job = X, y, order, step, layers, widths, is_tanh, binary
+    run_alone(_descend, job, 64 * len(order) * layers.nbytes)
 
 
+@apart
 @block
 def _descend(
     X: Array,
     y: Array,
     order: Array,
     step: float,
-    weights: Array,
-    bias: Array,
-    logits: Array,
-    classes: Array,
+    layers: Array,
+    widths: Array,
+    is_tanh: bool,
+    binary: bool,
 ) -> None:
-    (D, _), C, L = weights.shape, len(classes), lanes(X)
+    last = len(layers) - 1
     for n in range(len(order)):
         row, soon = order[n], order[min(n + LEAD, len(order) - 1)]
         prefetch(y, soon)
         prefetch(X, soon, 0)
-        largest, total = fill(load(bias, 0), -math.inf), fill(load(bias, 0), 0)
-        for c in range(0, C, L):
-            logit = load(bias, c)
-            for d in range(D):
-                logit += load(weights, d, c) * X[row, d]
-            store(logits, c, logit)
-            largest = maximum(largest, logit)
+        inputs = X[row]
+        for i in range(last):
+            inputs = _hidden_values(layers[i], inputs, widths[i + 1], is_tanh)
+        _output_changes(layers[last], inputs, widths[last + 1], y[row], step, binary)
+        for i in range(last, 0, -1):
+            _send_back(layers[i], layers[i - 1], widths[i], widths[i + 1], is_tanh)
+            _update(layers[i], layers[i - 1, VALUES, : widths[i]], widths[i + 1])
+        _update(layers[0], X[row], widths[1])
+
+
+@inlined
+def _weighted_sums(layer: Array, inputs: Array, c: int) -> Any:
+    sums = load(layer[BIAS], c)
+    for d in range(len(inputs)):
+        sums += load(layer, d, c) * inputs[d]
+    return sums
+
+
+@inlined
+def _hidden_values(layer: Array, inputs: Array, width: int, is_tanh: bool) -> Array:
+    for c in range(0, width, lanes(layer)):
+        sums = _weighted_sums(layer, inputs, c)
+        store(layer[VALUES], c, tanh(sums) if is_tanh else sigmoid(sums))
+    return layer[VALUES, :width]
+
+
+@inlined
+def _output_changes(
+    layer: Array, inputs: Array, C: int, label: int, step: float, binary: bool
+) -> None:
+    """A change is what the bias gains: −step times its error."""
+    values, changes, numbers, L = layer[VALUES], layer[CHANGES], layer[NUMBERS], lanes(layer)
+    largest, whole = fill(load(values, 0), -math.inf), fill(load(values, 0), 0)
+    for c in range(0, C, L):
+        logits = _weighted_sums(layer, inputs, c)
+        store(values, c, logits)
+        largest = maximum(largest, logits)
+    if binary:
+        wanted = if_zero(load(numbers, 0) + (1 - label), step)
+        store(changes, 0, wanted - sigmoid(load(values, 0)) * step)
+    else:
         largest = largest_in_each(largest)
         for c in range(0, C, L):
-            power = exp(load(logits, c) - largest)
-            store(logits, c, power)
-            total += power
-        total = total_in_each(total)
+            powers = exp(load(values, c) - largest)
+            store(values, c, powers)
+            whole += powers
+        whole = total_in_each(whole)
         for c in range(0, C, L):
-            change = if_zero(load(classes, c) - y[row], step) - load(logits, c) * step / total
-            store(bias, c, load(bias, c) + change)
-            for d in range(D):
-                store(weights, d, c, load(weights, d, c) + change * X[row, d])
+            wanted = if_zero(load(numbers, c) - label, step)
+            store(changes, c, wanted - load(values, c) * step / whole)
+
+
+@inlined
+def _send_back(layer: Array, below: Array, inputs: int, outputs: int, is_tanh: bool) -> None:
+    for d in range(inputs):
+        parts = load(layer, d, 0) * load(layer[CHANGES], 0)
+        for c in range(lanes(layer), outputs, lanes(layer)):
+            parts += load(layer, d, c) * load(layer[CHANGES], c)
+        below[CHANGES, d] = total(parts * slope(fill(parts, below[VALUES, d]), is_tanh))
+
+
+@inlined
+def _update(layer: Array, inputs: Array, width: int) -> None:
+    for c in range(0, width, lanes(layer)):
+        changes = load(layer[CHANGES], c)
+        store(layer[BIAS], c, load(layer[BIAS], c) + changes)
+        for d in range(len(inputs)):
+            store(layer, d, c, load(layer, d, c) + changes * inputs[d])

@@ -68,7 +68,7 @@ def outer_tiles(
 
     shapes = [(height, w + 1) for height, most in enumerate(MOST_VECTORS) for w in range(most)]
     for height, width in _cases(builder, rows, vectors, shapes):
-        with _strips(top, bottom, height, cursor, height, width) as (i, ahead):
+        with _strips(top, bottom, height, cursor, height * width, width / height) as (i, ahead):
             tile(i, height, width, ahead)
 
 
@@ -114,7 +114,7 @@ def dot_tiles(
 
     shapes = [(h + 1, width) for width in (1, 4) for h in range(MOST_ROWS)]
     for height, width in _cases(builder, rows, columns, shapes):
-        with _strips(start, end, width, cursor, height, width) as (j, ahead):
+        with _strips(start, end, width, cursor, height * width, max(height, width)) as (j, ahead):
             tile(j, height, width, ahead)
 
 
@@ -163,9 +163,10 @@ class _Sums:
 
 @contextmanager
 def _strips(
-    start: ir.Value, stop: ir.Value, step: int, cursor: Memory, height: int, width: int
+    start: ir.Value, stop: ir.Value, step: int, cursor: Memory, products: int, vectors: float
 ) -> Iterator[tuple[ir.Value, Lookahead]]:
-    ahead = Lookahead(cursor, height * width, lines=width / height * VECTOR_BYTES / CACHE_LINE)
+    """Each turn of a tile takes `products`, and reads up to `vectors` new ones of the block."""
+    ahead = Lookahead(cursor, products, lines=vectors * VECTOR_BYTES / CACHE_LINE)
     with cgutils.for_range_slice(cursor.builder, start, stop, as_index(step)) as (at, _):
         yield at, ahead
     ahead.save()
