@@ -406,6 +406,16 @@ def test_a_nan_reaches_the_same_results_in_every_form(form, kernel, options, out
             array[at] = kept
 
 
+@pytest.mark.parametrize("form", FORMS[1:], indirect=True)
+def test_a_lone_zero_does_not_hide_a_nan(form):
+    X, y, zero, nan = np.array([[1], [np.nan]]), [0, 1], np.zeros((1, 1)), np.full((1, 1), np.nan)
+    assert np.isnan(form.binary_gradient(X, y, [0.0], 0.0)[1])
+    assert np.isnan(form.binary_gradient(X, y, [0.0], 0.0, "perceptron")[1])
+    assert_array_equal(form.mlp_forward(X, [zero], [[0]]), [[0], [np.nan]])
+    assert np.isnan(form.mlp_forward(zero, [nan.repeat(2, axis=1)], [[0, 0]])).all()
+    assert np.isnan(form.mlp_gradient(zero, [0], [zero.repeat(2, axis=1)], [[np.nan, 0]])[0]).all()
+
+
 @pytest.mark.parametrize("loss", ["logistic", "perceptron"])
 def test_a_nan_margin_makes_the_gradient_nan(form, loss):
     for X, b in [([[1, 0], [0, 0]], np.nan), ([[np.inf, -np.inf], [1, 0]], 0)]:

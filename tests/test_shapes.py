@@ -27,7 +27,7 @@ SHAPES = {
     "softmax_gradient": {"D": features, "C": classes},
     "softmax_sgd": {"D": features, "C": classes, **batch},
     "binary_gradient": {"D": features, "loss": st.sampled_from(["logistic", "perceptron"])},
-    "trig_features": {"k": st.integers(0, 70)},
+    "trig_features": {"k": st.integers(0, 70) | st.integers(120, 400)},
     "nb_log_likelihood": {"D": features, "C": classes},
     "qda_log_likelihood": {"D": st.integers(1, 75), "C": classes},
     "mlp_forward": network,
@@ -82,6 +82,45 @@ def test_many_blocks_on_up_to_five_threads(name, shape, dtype, monkeypatch):
 @pytest.mark.parametrize("D", [1, 3, 20, 130])
 def test_single_samples(D, C, dtype):
     assert_agreement("softmax_sgd", dtype, 20, {"D": D, "C": C, "batch": 1, "visits": 70})
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+@pytest.mark.parametrize("activation", ["tanh", "logistic"])
+@pytest.mark.parametrize(
+    "layers", ["1-1", "3-2", "2-4-1", "5-1-3", "9-17-8-16-1", "64-64-70", "3-65-2"]
+)
+def test_single_samples_of_a_network(layers, activation, dtype):
+    shape = {"layers": layers, "activation": activation, "batch": 1, "visits": 50}
+    assert_agreement("mlp_sgd", dtype, 20, shape)
+
+
+@pytest.mark.parametrize("form", [vectorized, numba])
+@pytest.mark.parametrize("value", [np.inf, np.nan])
+@pytest.mark.parametrize("layers", ["3-1", "3-2", "3-5-1", "3-5-4-3"])
+@pytest.mark.parametrize("visit", [0, -1])
+def test_a_single_sample_that_is_not_finite_spoils_what_it_does_in_the_loops(
+    form, value, layers, visit
+):
+    X, *rest = mlp_sgd.inputs(np.random.default_rng(0), 4, 1, layers=layers)
+    X[rest[3][visit], 1] = value
+    ours, theirs = (nested.arrays(each.mlp_sgd(X, *rest)) for each in (form, loops))
+    for a, b in zip(ours, theirs, strict=True):
+        np.testing.assert_allclose(a, b, rtol=1e-12)
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+@pytest.mark.parametrize("name", ["nb_log_likelihood", "qda_log_likelihood"])
+@pytest.mark.parametrize("n", [16, 17, 1300, 2065])
+@pytest.mark.parametrize("D", [1, 2, 9])
+def test_narrow_rows_in_long_blocks(D, n, name, dtype):
+    assert_agreement(name, dtype, n, {"D": D, "C": 2})
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+@pytest.mark.parametrize("name", ["mlp_forward", "mlp_gradient"])
+@pytest.mark.parametrize("layers", ["900-1", "900-3-2", "900-8-2", "900-16-1", "4000-2"])
+def test_funnels(layers, name, dtype):
+    assert_agreement(name, dtype, 130, {"layers": layers})
 
 
 @pytest.mark.parametrize("form", [vectorized, numba])

@@ -7,12 +7,13 @@ from impls import Array
 from impls.vectorized.blocks import BLOCK_ELEMENTS, row_blocks
 
 LOG_2PI = math.log(2 * math.pi)
-FEW_ROWS, FEW_TERMS = 3, 4096
+FEW_ROWS, FEW_TERMS = 3, 12_000
+LOOP = 20  # the terms that starting one of NumPy's inner loops is worth
 
 
 def nb_log_likelihood(X: Array, means: Array, variances: Array) -> Array:
     (N, D), C = X.shape, len(means)
-    if N <= FEW_ROWS or N * means.size <= FEW_TERMS:  # one broadcast, and the fewest calls
+    if N <= FEW_ROWS or N * C * (D + LOOP * (D > 1)) <= FEW_TERMS:  # the fewest calls
         terms = X[:, None] - means
         terms *= terms
         terms /= variances[None]
@@ -23,11 +24,12 @@ def nb_log_likelihood(X: Array, means: Array, variances: Array) -> Array:
     # 1, unless a variance is so small that its inverse would overflow.
     unit = min(variances.flat[variances.argmin()] / np.finfo(X.dtype).tiny, 1)
     precisions = (unit / variances)[:, None, :]
+    weigh = np.matmul if D > 1 else np.multiply  # BLAS is slow on sums of one term
     for rows in row_blocks(N, width=2 * D, least=64):
         block = _feature_major(X[rows])
         for group in _class_groups(C, block.size):
             centred = block - means[group, :, None]  # expanding the square would cancel
-            distance = (precisions[group] @ np.square(centred, out=centred))[:, 0]
+            distance = weigh(precisions[group], np.square(centred, out=centred))[:, 0]
             result[rows, group] = (distance * (-0.5 / unit) - constant[group, None]).T
     return result
 

@@ -6,6 +6,7 @@ import numpy as np
 from impls import Array
 from impls.vectorized.blocks import row_blocks
 from impls.vectorized.probability import sigmoid, softmax_errors
+from impls.vectorized.product import dot
 
 
 def softmax_gradient(X: Array, y: Array, W: Array, b: Array) -> tuple[Array, Array]:
@@ -42,7 +43,7 @@ def _softmax_share(X: Array, y: Array, W: Array, b: Array, scale: float) -> tupl
     logits += b[:, None]
     errors = softmax_errors(logits, y)
     errors *= scale
-    return errors.dot(X), np.add.reduce(errors, axis=1)
+    return dot(errors, X), np.add.reduce(errors, axis=1)
 
 
 def binary_gradient(X: Array, y: Array, w: Array, b: float, loss: str) -> tuple[Array, float]:
@@ -57,7 +58,7 @@ def binary_gradient(X: Array, y: Array, w: Array, b: float, loss: str) -> tuple[
 
 def _binary_share(X: Array, y: Array, w: Array, b: float, loss: str) -> tuple[Array, Any]:
     """The gradient summed over these rows."""
-    scores, labels = X.dot(w) + b, y.astype(X.dtype)
+    scores, labels = dot(X, w) + b, y.astype(X.dtype)
     if loss == "logistic":
         errors = sigmoid(scores)
     elif math.isnan(scores[scores.argmax()]):
@@ -65,4 +66,4 @@ def _binary_share(X: Array, y: Array, w: Array, b: float, loss: str) -> tuple[Ar
     else:
         errors = (np.sign(scores) > labels - 0.5).astype(X.dtype)  # a tie predicts wrongly
     errors -= labels
-    return errors.dot(X), np.add.reduce(errors)
+    return dot(errors, X), np.add.reduce(errors)

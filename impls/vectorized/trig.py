@@ -3,22 +3,30 @@ import numpy as np
 from impls import Array
 from impls.vectorized.blocks import row_blocks
 
-FEW_ANGLES = 2048  # up to here, the fewest NumPy calls win
+FEW_ANGLES = {4: 4096, 8: 400}  # by item size: up to here, the fewest NumPy calls win
+FEW_POINTS = 300  # in a block: float32 sines are so fast that shorter rows of turns lose to them
 
 
 def trig_features(x: Array, k: int) -> Array:
     features = np.empty((len(x), 2 * k + 1), x.dtype)
     features[:, 0] = 1
-    sines, cosines = features[:, 1 : k + 1], features[:, k + 1 :]
-    if len(x) * k <= FEW_ANGLES:
-        angles = x[:, None] * np.arange(1, k + 1, dtype=x.dtype)
-        np.sin(angles, out=sines)
-        np.cos(angles, out=cosines)
+    if len(x) * k <= FEW_ANGLES[x.itemsize]:
+        _by_definition(x, k, features)
         return features
     for rows in row_blocks(len(x), width=4 * k, least=16):
-        turns = _turns(x[rows], k).T
-        sines[rows], cosines[rows] = turns.imag, turns.real
+        points = x[rows]
+        if k == 1 or (x.itemsize == 4 and len(points) <= FEW_POINTS):
+            _by_definition(points, k, features[rows])
+        else:
+            turns = _turns(points, k).T
+            features[rows, 1 : k + 1], features[rows, k + 1 :] = turns.imag, turns.real
     return features
+
+
+def _by_definition(x: Array, k: int, features: Array) -> None:
+    angles = x[:, None] * np.arange(1, k + 1, dtype=x.dtype)
+    np.sin(angles, out=features[:, 1 : k + 1])
+    np.cos(angles, out=features[:, k + 1 :])
 
 
 def _turns(x: Array, k: int) -> Array:
