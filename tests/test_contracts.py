@@ -337,6 +337,15 @@ def test_tiny_and_huge_variances(form, dtype):
         assert_allclose(result, expected, 8 * limits.eps)
 
 
+@pytest.mark.parametrize("count", [1, 200, 5000])
+@pytest.mark.parametrize("angle", [1000.1, -1.7e9, 1e38])
+def test_large_float32_angles_keep_their_digits(form, angle, count):
+    x, k = np.full(count, angle, np.float32), 20
+    angles = float(x[0]) * np.arange(1, k + 1)  # exact
+    expected = np.tile([1, *np.sin(angles), *np.cos(angles)], (count, 1))
+    assert_allclose(form.trig_features(x, k), expected, atol=4 * k * np.finfo(np.float32).eps)
+
+
 @both_precisions
 def test_k_in_the_thousands(form, dtype):
     x, k = np.array([1e-3, 0.7, -2.9, np.pi], dtype), 3000

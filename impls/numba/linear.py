@@ -9,7 +9,13 @@ from impls.numba.parameters import empty_like
 from impls.numba.probability import binary_errors, softmax_errors
 from impls.numba.product import ADD, SET, multiply, multiply_onto
 from impls.numba.rows import by_columns, room_for_rows, take_rows
-from impls.numba.single_samples import WIDEST, get_layer, one_by_one, put_layer, room_for_layers
+from impls.numba.single_samples import (
+    get_layer,
+    goes_one_by_one,
+    one_by_one,
+    put_layer,
+    room_for_layers,
+)
 from impls.numba.threads import ELEMENTARY
 from impls.numba.vector import lanes, load_part, total
 
@@ -30,7 +36,7 @@ def softmax_sgd(
     X: Array, y: Array, W: Array, b: Array, order: Array, batch_size: int, step: float
 ) -> tuple[Array, Array]:
     size, work = _size_and_work(W)
-    if batch_size == 1 and len(order) > 1 and W.shape[1] <= WIDEST:
+    if goes_one_by_one(order, batch_size, W.shape[1]):
         widths = np.array(W.T.shape)
         layers, new_W, new_b = room_for_layers(widths, X), empty_like(W), empty_like(b)
         put_layer(layers[0], W.T, b)

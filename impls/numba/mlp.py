@@ -16,7 +16,13 @@ from impls.numba.probability import (
 )
 from impls.numba.product import ADD, SET, SKIP_ZEROS, multiply, multiply_onto
 from impls.numba.rows import room_for_rows, take_rows
-from impls.numba.single_samples import WIDEST, get_layer, one_by_one, put_layer, room_for_layers
+from impls.numba.single_samples import (
+    get_layer,
+    goes_one_by_one,
+    one_by_one,
+    put_layer,
+    room_for_layers,
+)
 from impls.numba.sparsity import all_finite, mostly_zero
 from impls.numba.threads import ELEMENTARY, fill_in_shares
 from impls.numba.transpose import copy
@@ -55,7 +61,7 @@ def mlp_sgd(
     activation: str,
 ) -> tuple[Layers, Layers]:
     model, work, is_tanh = (weights, biases), 2 * _work(weights), activation == "tanh"
-    if batch_size == 1 and len(order) > 1 and _most_inputs(weights) <= WIDEST:
+    if goes_one_by_one(order, batch_size, _most_inputs(weights)):
         return _by_single_samples(X, y, weights, biases, order, step, is_tanh)
     return descent.sweep(_add_gradient, X, y, order, ROWS, work, model, is_tanh, batch_size, step)
 

@@ -26,6 +26,7 @@ SKIP_ZEROS = 2  # of A; right only when B is finite
 def multiply(C: Array, A: Array, B: Array, how: int, cursor: Array) -> None:
     """C = A B, each row-major or column-major, so long as A or B is laid out like C.
 
+    Rows may run backward, and if B and C are row-major, A may have any strides.
     It advances a `cursor` of `lookahead`.
     """
     _multiply(C, A, B, how, 0, cursor)
@@ -46,7 +47,9 @@ def _multiply(C: Array, A: Array, B: Array, how: int, onto: int, cursor: Array) 
     by_dots = is_row_major(A) and is_row_major(B.T) and (C.shape[1] == 1 or not is_row_major(B))
     turning = not (by_dots or sparse) and _repays_turning(A, B)
     (M, K), stop, room = A.shape, 0, from_boundary(_room_for_piece(B))
-    most = K if by_dots else TERMS * (MOST_VECTORS[4] * lanes(B) // B.shape[1] if turning else 1)
+    most = K if by_dots else TERMS
+    if turning:
+        most *= MOST_VECTORS[4] * lanes(B) // B.shape[1]  # the narrower, the more rows fit the room
     while stop < K:
         first = stop
         stop += min(most, K - first) if sparse else _even_share(K - first, most)

@@ -19,9 +19,8 @@ from impls.numba.vector import FEW, fill, load_few, store, total
 ROOM = 4  # times the contract's least eigenvalue, so that rounding cannot make the two disagree
 ROUNDS = 4
 
-# Along any one direction, a probe that is uniform in a cube of side 2 has a density of at most
-# 1 / √2, since no slice of a unit cube exceeds √2. So all of them are faint with a chance of at most
-# the volume of a ball, times that density for each.
+# No slice of a unit cube exceeds √2, so along any one direction a probe has a density of at most
+# 1 / √2. That, to the power FEW, times the volume of a ball, bounds the chance that all are faint.
 RISK = 1e-15
 FAINT = 2 / math.pi * (RISK * math.factorial(FEW // 2)) ** (2 / FEW)  # a sum of squares
 
@@ -31,7 +30,7 @@ _STEP, _MIX, _REMIX = map(np.uint64, (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x
 
 @routine
 def room_with_probes(D: int, like: Array) -> Array:
-    """Four (D, FEW) matrices: the same pseudo-random probes on every call, then zeros."""
+    """The same pseudo-random (D, FEW) probes on every call, and three cleared matrices like it."""
     room = scratch(4 * D, FEW, like).reshape(4, D, -1)
     for d in range(D):
         for probe in range(FEW):
@@ -44,7 +43,7 @@ def room_with_probes(D: int, like: Array) -> Array:
 
 @block
 def surely_usable(covariance: Array, factor: Array, room: Array) -> bool:
-    """Whether the contract would accept it, but for a chance of `RISK`."""
+    """Whether the contract would accept it. Unless it is built against the probes, see `RISK`."""
     D, info, determinant = len(covariance), np.finfo(covariance.dtype), 1.0
     for d in range(D):
         pivot, variance = factor[D, d], covariance[d, d]
@@ -58,11 +57,15 @@ def surely_usable(covariance: Array, factor: Array, room: Array) -> bool:
 
 @block
 def _probes_fade(covariance: Array, factor: Array, floor: float, room: Array) -> bool:
-    """Inverse iteration, scaled so that the probes' part along any eigenvalue < `floor` grows."""
+    """Inverse iteration on the correlation matrix, in half steps.
+
+    Each multiplies the probes' part along an eigenvalue λ by √(floor / λ). If one were under
+    `floor`, they could only be faint by having started so.
+    """
     D = len(covariance)
     upper, scales = factor[:D, :D], factor[D + 1, :D]
     probes, solved, whitened = room[0], room[1], room[2]
-    zeros, spreads = room[3, :, 0], room[3, :, 1]
+    zeros, spreads = room[3, :, 0], room[3, :, 1]  # two columns serve as vectors
     for d in range(D):
         spreads[d] = math.sqrt(floor * covariance[d, d])
     for _ in range(ROUNDS):
@@ -79,7 +82,7 @@ def _probes_fade(covariance: Array, factor: Array, floor: float, room: Array) ->
 
 @block
 def _solve(solved: Array, probes: Array, zeros: Array, upper: Array, scales: Array) -> float:
-    """Like `_scale`, it returns the sum of squares."""
+    """Returns the sum of the squares of what it stores, as `_scale` does."""
     return total(whiten(load_few, solved, probes, zeros, upper, scales, idle_cursor(probes)))
 
 

@@ -33,6 +33,11 @@ LEAD = 8  # samples to fetch ahead
 BIAS, VALUES, CHANGES, NUMBERS = range(-4, 0)
 
 
+@inlined
+def goes_one_by_one(order: Array, batch_size: int, most_inputs: int) -> bool:
+    return batch_size == 1 and len(order) > 1 and most_inputs <= WIDEST
+
+
 @routine
 def room_for_layers(widths: Array, like: Array) -> Array:
     """For a network with these widths, from its inputs to its outputs."""
