@@ -71,7 +71,8 @@ def _by_single_samples(
     X: Array, y: Array, weights: Layers, biases: Layers, order: Array, step: float, is_tanh: bool
 ) -> tuple[Layers, Layers]:
     depth, new_weights, new_biases = len(weights), empty_like(weights), empty_like(biases)
-    widths = np.full(depth + 1, X.shape[1])
+    widths = np.empty(depth + 1, np.int64)
+    widths[0] = X.shape[1]
     for i in range(depth):
         widths[i + 1] = len(biases[i])
     layers = room_for_layers(widths, X)

@@ -1,6 +1,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from impls import Array
 from impls.numba.compiler import apart, block, inlined, routine
 from impls.numba.elementary import LARGEST_ANGLE, cos, sin
@@ -8,16 +10,7 @@ from impls.numba.layout import uncleared
 from impls.numba.objects import new_array
 from impls.numba.threads import fill_in_shares
 from impls.numba.transpose import copy
-from impls.numba.vector import (
-    fill,
-    lanes,
-    load_four,
-    load_four_part,
-    maximum,
-    prefetch,
-    store,
-    total,
-)
+from impls.numba.vector import fill, lanes, load_four, prefetch, store
 
 
 @routine
@@ -32,33 +25,33 @@ def trig_features(x: Array, k: int) -> Array:
 def _fill_features(x: Array, k: int, features: Array) -> None:
     size = 4 * lanes(x)  # one point in each lane
     head = k if k < 2 * size else size  # further harmonics fill the lanes by themselves
-    columns = uncleared(2 * head + 2, size, x)
+    angles, columns = np.zeros(size, x.dtype), uncleared(2 * head + 1, size, x)
+    exact = np.empty((2, size), x.dtype)
     for start in range(0, len(x), size):
-        points, rows = x[start : start + size], features[start : start + size]
-        sin_x, cos_x = sin_jx, cos_jx = _sin_and_cos(points, columns)
+        points, any_large = x[start : start + size], False
+        for n in range(len(points)):
+            angles[n] = points[n]
+            any_large |= abs(points[n]) > LARGEST_ANGLE
+        sin_x, cos_x = sin(load_four(angles, 0)), cos(load_four(angles, 0))
+        if any_large:
+            for n in range(size):
+                exact[0, n], exact[1, n] = math.sin(angles[n]), math.cos(angles[n])
+            sin_x, cos_x = load_four(exact, 0, 0), load_four(exact, 1, 0)
+        sin_jx, cos_jx = sin_x, cos_x
         store(columns, 0, 0, fill(sin_x, 1))
         for j in range(1, head + 1):
             store(columns, j, 0, sin_jx)
             store(columns, head + j, 0, cos_jx)
-            for v in range(8):  # as much of the next block's result as this turn fills
-                prefetch(features, start + size, (8 * j + v) * lanes(x))
+            for v in range(8):  # as much of a coming block's result as this turn fills
+                prefetch(features, start + 3 * size, (8 * j - v) * lanes(x))
             sin_jx, cos_jx = _add_angles(sin_jx, cos_jx, sin_x, cos_x)
         if head == k:
-            copy(rows, columns[:-1, : len(rows)].T)
+            copy(features[start:], columns[:, : len(points)].T)
         else:
+            rows = features[start : start + size]
             copy(rows, columns[: head + 1, : len(rows)].T)
-            copy(rows[:, k + 1 :], columns[head + 1 : -1, : len(rows)].T)
+            copy(rows[:, k + 1 :], columns[head + 1 :, : len(rows)].T)
             _extend(rows[:, 1 : k + 1], rows[:, k + 1 :])
-
-
-@block
-def _sin_and_cos(points: Array, room: Array) -> tuple:
-    angles = load_four_part(points, 0)
-    if total(maximum(abs(angles) - LARGEST_ANGLE, 0)) == 0:
-        return sin(angles), cos(angles)
-    for n in range(len(points)):
-        room[0, n], room[1, n] = math.sin(points[n]), math.cos(points[n])
-    return load_four_part(room[0, : len(points)], 0), load_four_part(room[1, : len(points)], 0)
 
 
 @block

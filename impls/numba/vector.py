@@ -134,11 +134,6 @@ def load_part(array: Memory, *indices: ir.Value) -> Lanes:
 
 
 @primitive(_registers(4))
-def load_four_part(array: Memory, *indices: ir.Value) -> Lanes:
-    return load_to_end(array, [indices], 4 * array.lanes)
-
-
-@primitive(_registers(4))
 def load_rows(matrix: Memory, i: ir.Value, j: ir.Value) -> Lanes:
     """`load_part` of four rows from i on, end to end. Past the last row, that one repeats."""
     rows = [least(matrix, plus(matrix, i, r), plus(matrix, matrix.shape[0], -1)) for r in range(4)]
