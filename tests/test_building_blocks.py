@@ -24,7 +24,7 @@ from impls.numba.lanes import VECTOR_BYTES
 from impls.numba.layout import scratch, view
 from impls.numba.lookahead import END, LAST, NEVER, NEXT, aim, idle_cursor
 from impls.numba.parameters import _copied, _with_aligned_rows
-from impls.numba.product import ADD, SET, SKIP_ZEROS, multiply_onto
+from impls.numba.product import ADD, SET, SKIP_ZEROS, add_funnel_product, multiply_onto
 from impls.numba.transpose import copy
 from impls.numba.vector import lanes, load, store
 
@@ -122,9 +122,7 @@ def copy_into(target, source):
 def test_products_and_copies_are_exact_and_stay_inside_their_edges(dtype, layouts):
     rng = np.random.default_rng(0)
     widths = [*range(1, 36), 67, 131, 193, 256, 385, 800]
-    funnels = itertools.product([45], [300, 901, 7000], range(1, 18))
-    usual = itertools.product([1, 2, 3, 6, 15, 45, 263], [1, 5, 64, 133], widths)
-    for M, K, N in [*usual, *funnels]:
+    for M, K, N in itertools.product([1, 2, 3, 6, 15, 45, 263], [1, 5, 64, 133], widths):
         A = np.array(
             rng.integers(-3, 4, (M, K)) * (rng.random((M, K)) < 0.2), dtype, order=layouts[1]
         )
@@ -141,6 +139,21 @@ def test_products_and_copies_are_exact_and_stay_inside_their_edges(dtype, layout
         right[:M, :N] = A @ B + addend
         assert (right == C).all(), (M, K, N, how)
         assert (right == copied).all(), (M, K, N)
+
+
+@njit
+def add_funnel(C, A, B):
+    add_funnel_product(C, A, B, idle_cursor(C))
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_funnel_products_are_exact_however_many_pieces_they_take(dtype):
+    rng, widest = np.random.default_rng(0), VECTOR_BYTES // np.dtype(dtype).itemsize
+    for K, N in itertools.product([1, 30, 384, 385, 901, 7000], range(1, widest + 1)):
+        A, B, C = (rng.integers(-3, 4, s).astype(dtype) for s in [(45, K), (K, N), (45, N)])
+        right = C + A @ B
+        add_funnel(C, A, B)
+        assert (right == C).all(), (K, N)
 
 
 @pytest.mark.parametrize("dtype", DTYPES)

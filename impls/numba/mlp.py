@@ -14,7 +14,15 @@ from impls.numba.probability import (
     multiply_by_slope,
     softmax_errors,
 )
-from impls.numba.product import ADD, SET, SKIP_ZEROS, multiply, multiply_onto
+from impls.numba.product import (
+    ADD,
+    SET,
+    SKIP_ZEROS,
+    add_funnel_product,
+    is_funnel,
+    multiply,
+    multiply_onto,
+)
 from impls.numba.rows import room_for_rows, take_rows
 from impls.numba.single_samples import (
     get_layer,
@@ -201,7 +209,11 @@ def _forward(
     for i in range(last + 1):
         outputs = matrix_in(values, i, len(rows), len(biases[i]), column_major)
         fill_rows(outputs, biases[i])
-        multiply(outputs, inputs, weights[i], ADD + (first if i == 0 else 0), cursor)
+        how = ADD + (first if i == 0 else 0)
+        if how == ADD and not column_major and is_funnel(inputs, weights[i]):
+            add_funnel_product(outputs, inputs, weights[i], cursor)
+        else:
+            multiply(outputs, inputs, weights[i], how, cursor)
         if i == 0 and first and not all_finite(outputs):
             first = 0  # in a sweep, such a row is about to spoil the weights
         if i < last:

@@ -38,37 +38,48 @@ def multiply_onto(C: Array, start: Array, A: Array, B: Array, how: int, cursor: 
     _multiply(C, A, B, how, address_of(start, 0) - address_of(C, 0), cursor)
 
 
+@block
+def is_funnel(A: Array, B: Array) -> bool:
+    """A narrow B wastes lanes. Dot products waste none, but each ends in a slow total."""
+    (K, N), L = B.shape, lanes(B)
+    return is_row_major(A) and len(A) >= 32 and N <= L and N * (K + 5 * L) < 1.35 * K * L
+
+
+@block
+def add_funnel_product(C: Array, A: Array, B: Array, cursor: Array) -> None:
+    """C += A B by dot products, with as much of B turned at a time as the room holds."""
+    (K, N), stop, room = B.shape, 0, from_boundary(_room_for_piece(B))
+    most = (len(room) // lanes(B) // N) * lanes(B)
+    while stop < K:
+        first = stop
+        stop += _even_share(K - first, most)
+        turned = view(room, 0, stop - first, N, 1, most)
+        copy(turned, B[first:stop])
+        _multiply(C, A[:, first:stop], turned, ADD, 0, cursor)
+
+
 @apart
 @block
 def _multiply(C: Array, A: Array, B: Array, how: int, onto: int, cursor: Array) -> None:
     if not is_row_major(C) or (C.shape[1] == 1 and is_row_major(C.T) and is_row_major(B.T)):
         C, A, B, how = C.T, B.T, A.T, how & ADD
     add, sparse = how & ADD != 0, how & SKIP_ZEROS != 0
-    by_dots = is_row_major(A) and is_row_major(B.T) and (C.shape[1] == 1 or not is_row_major(B))
-    turning = not (by_dots or sparse) and _repays_turning(A, B)
-    (M, K), stop, room = A.shape, 0, from_boundary(_room_for_piece(B))
-    most = K if by_dots else TERMS
-    if turning:
-        most *= MOST_VECTORS[4] * lanes(B) // B.shape[1]  # the narrower, the more rows fit the room
+    if is_row_major(A) and is_row_major(B.T) and (C.shape[1] == 1 or not is_row_major(B)):
+        _by_dot_products(C, A, B.T, add, onto, cursor)
+        return
+    (M, K), stop = A.shape, 0
     while stop < K:
         first = stop
-        stop += min(most, K - first) if sparse else _even_share(K - first, most)
-        if by_dots or turning:
-            Bt = B[first:stop].T
-            if turning:
-                Bt = view(room, 0, len(Bt), stop - first, most, 1)
-                copy(Bt.T, B[first:stop])
-            _by_dot_products(C, A[:, first:stop], Bt, add, onto, cursor)
-        else:
-            for top in range(0, M, BAND):
-                band = A[top : top + BAND, first:stop]
-                _by_outer_products(C[top:], band, B[first:stop], sparse, add, onto, cursor, room)
+        stop += min(TERMS, K - first) if sparse else _even_share(K - first, TERMS)
+        for top in range(0, M, BAND):
+            band = A[top : top + BAND, first:stop]
+            _by_outer_products(C[top:], band, B[first:stop], sparse, add, onto, cursor)
         add, onto = True, 0
 
 
 @inlined
 def _by_outer_products(
-    C: Array, A: Array, B: Array, sparse: bool, add: bool, onto: int, cursor: Array, room: Array
+    C: Array, A: Array, B: Array, sparse: bool, add: bool, onto: int, cursor: Array
 ) -> None:
     """A piece of B, one tile wide, stays in the first-level cache while strips of A meet it."""
     (M, K), L, terms = A.shape, lanes(C), _room_for_terms(A)
@@ -77,7 +88,7 @@ def _by_outer_products(
     else:
         for i in range(M):
             terms[i] = ~(-2 << (K - 1))  # the lowest K bits
-    all_vectors, v = (C.shape[1] + L - 1) // L, 0
+    all_vectors, v, room = (C.shape[1] + L - 1) // L, 0, from_boundary(_room_for_piece(B))
     # A strip skips only what is 0 in all its rows, and one vector needs 8 to fill the pipelines.
     height = 1 if sparse else _height(M, 8 if all_vectors == 1 else 4)
     while v < all_vectors:
@@ -98,13 +109,6 @@ def _by_outer_products(
 @inlined
 def _height(rows: int, most: int) -> int:
     return most if rows >= most else min(rows, 4)
-
-
-@inlined
-def _repays_turning(A: Array, B: Array) -> bool:
-    """A narrow B wastes lanes. Dot products waste none, but each ends in a slow total."""
-    (K, N), L = B.shape, lanes(B)
-    return is_row_major(A) and len(A) >= 32 and N <= L and N * (K + 5 * L) < 1.35 * K * L
 
 
 @inlined

@@ -129,10 +129,14 @@ def _output_changes(
     for c in range(0, C, L):
         logits = _weighted_sums(layer, inputs, c)
         store(values, c, logits)
-        largest = maximum(largest, logits)
+        largest = maximum(largest, logits)  # of one vector, the logits themselves
     if binary:
         wanted = if_zero(load(numbers, 0) + (1 - label), step)
-        store(changes, 0, wanted - sigmoid(load(values, 0)) * step)
+        store(changes, 0, wanted - sigmoid(largest) * step)
+    elif C <= L:  # a trip through memory would lengthen each of the steps below
+        powers = exp(largest - largest_in_each(largest))
+        wanted = if_zero(load(numbers, 0) - label, step)
+        store(changes, 0, wanted - powers * step / total_in_each(powers))
     else:
         largest = largest_in_each(largest)
         for c in range(0, C, L):
