@@ -148,7 +148,7 @@ def add_funnel(C, A, B):
 
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_funnel_products_are_exact_however_many_pieces_they_take(dtype):
-    rng, widest = np.random.default_rng(0), VECTOR_BYTES // np.dtype(dtype).itemsize
+    rng, widest = np.random.default_rng(0), 2 * VECTOR_BYTES // np.dtype(dtype).itemsize
     for K, N in itertools.product([1, 30, 384, 385, 901, 7000], range(1, widest + 1)):
         A, B, C = (rng.integers(-3, 4, s).astype(dtype) for s in [(45, K), (K, N), (45, N)])
         right = C + A @ B
