@@ -8,28 +8,30 @@ from typing import Any
 
 import numba
 
-from bench import nested
-from bench.kernel import Arguments
-from bench.subject import Call
+from hotkernels.kernel import Arguments
+from hotkernels.runner import Call
 from impls import loops
-from impls.numba.cache import StampedCache, stamp_of
+from impls.numba.compiler.cache import keep_on_disk, stamp_of
 
 _STAMP = stamp_of(Path(loops.__file__).parent)
 
 
 @functools.cache
-def compiled(function: types.FunctionType, dtype: str) -> Callable[..., Any]:
+def compiled(function: types.FunctionType) -> Callable[..., Any]:
     """`function` compiled as it stands, and likewise the Python functions that it calls."""
     names = dict(function.__globals__)
     for name in function.__code__.co_names:
         if isinstance(names.get(name), types.FunctionType):
-            names[name] = compiled(names[name], dtype)
-    copy = types.FunctionType(function.__code__, names)
-    dispatcher = numba.njit(copy)
-    dispatcher._cache = StampedCache(copy, dtype, _STAMP)
+            names[name] = compiled(names[name])
+    dispatcher = numba.njit(types.FunctionType(function.__code__, names))
+    keep_on_disk(dispatcher, _STAMP)
     return dispatcher
 
 
 def prepare(function: Any, arguments: Arguments) -> Call:
     given = [numba.typed.List(a) if isinstance(a, list) else a for a in arguments]
-    return functools.partial(compiled(function, nested.arrays(arguments)[0].dtype.name), *given)
+    return functools.partial(compiled(function), *given)
+
+
+def call(function: Any, *arguments: Any) -> Any:
+    return prepare(function, arguments)()

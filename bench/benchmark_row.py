@@ -5,8 +5,8 @@ All of pytest-benchmark's private names that this project uses are in this file.
 
 from typing import Any
 
-from bench.subject import Call, Clock
-from reports.results import Timing
+from hotkernels.results import Timing
+from hotkernels.runner import Call, Clock
 
 
 class Row:

@@ -1,4 +1,4 @@
-"""The `hotkernels` command. Each subcommand imports what it needs, so that `--help` is instant."""
+"""The `hotkernels` command. Its imports are lazy, so that `--help` is instant."""
 
 import argparse
 import os
@@ -6,10 +6,19 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from bench import options
+lazy import pytest
+lazy from hotkernels.reports import comparison, publish
+lazy from hotkernels.reports.analysis.history import compare
+
+lazy from hotkernels import results
+lazy from hotkernels.results import ResultsError
+
+from . import environment, options
+lazy from .check import check
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    environment.prepare()
     words = list(sys.argv[1:] if argv is None else argv)
     parser = _parser()
     given, for_pytest = parser.parse_known_args(words)
@@ -17,8 +26,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _run(words)
     if for_pytest:
         parser.error(f"unrecognized arguments: {' '.join(for_pytest)}")
-
-    from reports.results import ResultsError
 
     try:
         return {"check": _check, "compare": _compare, "report": _report}[given.command](given)
@@ -62,13 +69,22 @@ def _parser() -> argparse.ArgumentParser:
 
 def _run(words: list[str]) -> int:
     """pytest on our own folder, deaf to the configuration and plugins of the user's project."""
-    import pytest
-
     folder = Path(__file__).resolve().parent
-    for setting in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
+    for setting in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTEST_XDIST_WORKER"):
         os.environ.pop(setting, None)
-    isolation = ["-c", os.devnull, f"--rootdir={folder.parent}", f"--confcutdir={folder}"]
-    plugins = ["--disable-plugin-autoload", "-pbenchmark", "-pbench.plugin", "-pno:cacheprovider"]
+    isolation = [
+        "-c",
+        os.devnull,
+        f"--rootdir={folder.parent}",
+        f"--confcutdir={folder}",
+        "--import-mode=importlib",
+    ]
+    plugins = [
+        "--disable-plugin-autoload",
+        "-pbenchmark",
+        "-photkernels.bench.plugin",
+        "-pno:cacheprovider",
+    ]
     display = ["-q", "--benchmark-columns=median,iqr,rounds", "--benchmark-sort=mean"]
     only = [] if "--benchmark-disable" in words else ["--benchmark-only"]
     arguments = [str(folder), *isolation, *plugins, *display, *only, *words[1:]]
@@ -83,15 +99,10 @@ class _Typed:
 
 
 def _check(given: argparse.Namespace) -> int:
-    from bench.check import check
-
     return check(given.file, given.replay, given.deadline, given.report_dir)
 
 
 def _compare(given: argparse.Namespace) -> int:
-    from reports import comparison, results
-    from reports.analysis.history import compare
-
     changes = compare(results.load(given.old), results.load(given.new))
     page = given.page or results.file_of(given.new).with_name("compare.html")
     results.write_atomically(page, comparison.page(changes))
@@ -100,7 +111,5 @@ def _compare(given: argparse.Namespace) -> int:
 
 
 def _report(given: argparse.Namespace) -> int:
-    from reports import publish
-
     print(f"Report: {publish.redraw(given.results).resolve()}")
     return 0

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bench.kernel import Kernel, Profile, Size
+from hotkernels.kernel import Kernel, Profile, Size
 
 PROFILES: tuple[Profile, ...] = ("quick", "default", "full")
 BLOCKS = {"quick": 8, "default": 8, "full": 10}

@@ -8,7 +8,10 @@ from typing import Any
 
 import pytest
 
-from bench import options
+from . import environment, options
+lazy from .recorder import Recorder
+
+environment.prepare()
 
 FOLDER = Path(__file__).resolve().parent
 RECORDER = "hotkernels-recorder"
@@ -32,8 +35,6 @@ def pytest_sessionstart(session: pytest.Session) -> None:
     config = session.config
     paths = [(config.invocation_params.dir / a.partition("::")[0]).resolve() for a in config.args]
     if any(FOLDER.is_relative_to(path) or path.is_relative_to(FOLDER) for path in paths):
-        from bench.recorder import Recorder
-
         config.pluginmanager.register(Recorder(config), RECORDER)
 
 

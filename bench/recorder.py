@@ -8,14 +8,18 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import numba
 import pytest
+lazy from hotkernels.reports import publish
+lazy from hotkernels.reports.analysis import eligibility
 
-from bench import conditions, data, limits, machine, plan
-from bench.studies import StudyOptions
-from bench.suite import Suite
-from reports import publish
-from reports.analysis import standing
-from reports.results import Run
+from hotkernels.results import Run
+from hotkernels.timing import conditions
+
+from . import data, plan
+from .machine import facts, limits
+from .studies import StudyOptions
+from .suite import Suite
 
 
 class Recorder:
@@ -24,13 +28,17 @@ class Recorder:
     def __init__(self, config: pytest.Config) -> None:
         self.config, self.option, self._start = config, config.option, time.monotonic()
         self.timing = not self.option.benchmark_disable or self.option.benchmark_enable
+        if numba.config.DISABLE_JIT:
+            raise pytest.UsageError(
+                "unset NUMBA_DISABLE_JIT: with it there is no Numba form to run"
+            )
         self.study_options = _study_options(config, self.say)
         _require_writable(self.option.report_dir)
         self.run = Run(
             started=datetime.now(UTC).isoformat(timespec="seconds"),
             command=_command(config),
             profile=self.option.profile,
-            machine=machine.describe(),
+            machine=facts.describe(),
         )
         self._summary: list[str] = []
         self._heading = ""
@@ -40,7 +48,7 @@ class Recorder:
         suite.add_own_forms()
         suite.add_peers()
         suite.add_files(self.option.impl, self.option.deadline, self.option.report_dir / "failures")
-        kernels = [contest.kernel for contest in suite.contests.values()]
+        kernels = [checks.kernel for checks in suite.kernels.values()]
         planned = plan.plan(kernels, self.option.profile, self.run.machine.cores)
         self.cases = {case.id: case for case in planned}
 
@@ -105,12 +113,12 @@ class Recorder:
         run, suite = self.run, self.suite
         suite.close()
         run.interrupted |= bool(session.shouldfail or session.shouldstop)
-        run.kernels = [c.result for c in suite.contests.values() if c.result.checks]
+        run.kernels = [c.result for c in suite.kernels.values() if c.result.checks]
         run.problems = suite.problems
         run.absent = suite.absent
         run.seconds = time.monotonic() - self._start
         run.peak_memory_bytes = conditions.peak_resident_bytes()
-        if standing.run_failed(run) and session.exitstatus == pytest.ExitCode.OK:
+        if eligibility.run_failed(run) and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
         if self.timing and (run.kernels or run.studies):
             self.say("drawing the report")

@@ -1,4 +1,4 @@
-"""`python -m bench.scaling`: how the Numba form's time changes with threads and with rows.
+"""`python -m hotkernels.bench.scaling`: the Numba form on more threads and more rows.
 
 A run times these settings minutes apart, so their ratio would carry the machine's drift. Here they
 take turns.
@@ -10,18 +10,21 @@ from typing import Any
 
 import numpy as np
 
-from bench import conditions, nested, plan
-from bench.kernel import Arguments, Kernel, Size
-from bench.subject import Block, Broken, Clock, Schedule, Subject
-from bench.suite import Suite
-from bench.timing import Rival, interleave
+from hotkernels.agreement import nested
+from hotkernels.kernel import Arguments, Kernel, Size
+from hotkernels.runner import Block, CallFailed, Clock, Runner, Schedule
+from hotkernels.timing import conditions
+from hotkernels.timing.blocks import Rival, interleave
 from impls import numba
+
+from . import plan
+from .kernels import KERNELS
 
 BLOCKS = 15
 ROWS = (60_000, 300_000, 600_000)
 
 
-class OnThreads(Subject):
+class OnThreads(Runner):
     def __init__(self, function: Callable[..., Any], arguments: Arguments, threads: int) -> None:
         super().__init__(function)
         self.hold(arguments)
@@ -32,11 +35,11 @@ class OnThreads(Subject):
             return super().block(schedule, clock)
 
 
-def seconds_of(subjects: list[OnThreads]) -> list[float]:
-    timings = interleave(dict(enumerate(map(Rival, subjects))), BLOCKS, settle=True)
+def seconds_of(runners: list[OnThreads]) -> list[float]:
+    timings = interleave(dict(enumerate(map(Rival, runners))), BLOCKS, settle=True)
     medians = []
     for timing in timings.values():
-        if isinstance(timing, Broken):
+        if isinstance(timing, CallFailed):
             raise timing
         medians.append(statistics.median(timing.blocks))
     return medians
@@ -56,12 +59,12 @@ def by_rows(kernel: Kernel, rows: tuple[int, ...] = ROWS) -> str:
     """On the middle one of the kernel's odd shapes."""
     odd = [size.shape for size in kernel.sizes if size.held_out]
     inputs = (_inputs(kernel, Size(n, odd[len(odd) // 2]), "float64") for n in rows)
-    subjects = [OnThreads(getattr(numba, kernel.name), arguments, 1) for arguments in inputs]
+    runners = [OnThreads(getattr(numba, kernel.name), arguments, 1) for arguments in inputs]
     times, spare = [], []
-    for subject, n, seconds in zip(subjects, rows, seconds_of(subjects), strict=True):
+    for runner, n, seconds in zip(runners, rows, seconds_of(runners), strict=True):
         with conditions.limited_to(1):
-            result = sum(array.nbytes for array in nested.arrays(subject.call()))
-            spare.append(f"{(subject.peak_bytes() - result) / 1e3:7.0f}")
+            result = sum(array.nbytes for array in nested.arrays(runner.call()))
+            spare.append(f"{(runner.peak_bytes() - result) / 1e3:7.0f}")
         times.append(f"{seconds / n * 1e9:7.1f}")
     return f"{kernel.name:20} {' '.join(times)}  |{' '.join(spare)}"
 
@@ -73,7 +76,7 @@ def _inputs(kernel: Kernel, size: Size, dtype: str) -> Arguments:
 
 def main() -> None:
     conditions.settle_allocator()
-    kernels, cores = [each.kernel for each in Suite().contests.values()], conditions.all_cores()
+    kernels, cores = KERNELS.values(), conditions.all_cores()
     print(f"ms on one thread; speed-up on {cores}; GB/s there")
     for kernel in kernels:
         print(*by_threads(kernel, cores), sep="\n", flush=True)

@@ -1,45 +1,47 @@
 """Gathers the kernels and the columns of a run."""
 
+import functools
 import inspect
 from collections.abc import Sequence
 from pathlib import Path
 
-from bench import columns, replay, user_code
-from bench.columns import Column
-from bench.contest import Contest
-from bench.discovery import modules_with
-from bench.kernel import Arguments
-from bench.subject import Broken
-from bench.worker import Worker
+from hotkernels.agreement import replay
+from hotkernels.checks import Implementation, KernelChecks
+from hotkernels.kernel import Arguments
+from hotkernels.results import Check
+from hotkernels.runner import CallFailed
+from hotkernels.worker import Worker
+from impls import loops
 from impls.contracts import CONTRACTS
-from reports.results import Check
+
+from . import bare_njit, implementations, user_code
+from .kernels import KERNELS
 
 
 class Suite:
     """Starts with our kernels and no columns. Close it to stop its workers."""
 
     def __init__(self) -> None:
-        self.contests: dict[str, Contest] = {}
+        self.kernels: dict[str, KernelChecks] = {}
         self.workers: list[Worker] = []
         self.problems: list[str] = []
         self.absent: list[str] = []
         self.files: dict[str, Path] = {}  # by column
-        described = {
-            m.KERNEL.name: m.KERNEL for m in modules_with("KERNEL", "bench.kernels").values()
-        }
-        for name, contract in CONTRACTS.items():
-            parameters = list(inspect.signature(contract).parameters)
-            self.contests[name] = Contest(
-                described[name], parameters, inspect.getdoc(contract) or ""
+        for name, kernel in KERNELS.items():
+            contract, body = CONTRACTS[name], getattr(loops, name).body
+            self.kernels[name] = KernelChecks(
+                kernel,
+                list(inspect.signature(contract).parameters),
+                inspect.getdoc(contract) or "",
+                loops=(body, functools.partial(bare_njit.call, body)),
             )
 
     def add_own_forms(self) -> None:
-        for name in CONTRACTS:
-            self._add([(name, column) for column in columns.own_columns(name)])
+        self._add(implementations.own_forms(self.workers))
 
     def add_peers(self) -> None:
-        optional, self.absent = columns.optional_peer_columns(self.workers)
-        self._add([*columns.peer_columns(), *optional])
+        optional, self.absent = implementations.optional_peers(self.workers)
+        self._add([*implementations.peers(self.workers), *optional])
 
     def add_files(self, paths: Sequence[Path], deadline: float, failure_folder: Path) -> None:
         """A file that cannot be used becomes a problem; the rest of the suite goes on."""
@@ -54,20 +56,20 @@ class Suite:
                 loaded = user_code.open_file(path, label, deadline, self.workers)
                 for own in loaded.kernels:
                     if identities.setdefault(own.kernel.name, own.identity) != own.identity:
-                        raise Broken(
+                        raise CallFailed(
                             f"Kernel {own.kernel.name!r} has another reference, inputs or cases "
                             "than in an earlier file: make them equal, or rename it"
                         )
-            except Broken as error:
+            except CallFailed as error:
                 self.problems.append(f"{label}: {error}")
                 continue
             for own in loaded.kernels:
-                contest = Contest(own.kernel, own.parameters, own.description)
-                self.contests.setdefault(own.kernel.name, contest)
+                checks = KernelChecks(own.kernel, own.parameters, own.description)
+                self.kernels.setdefault(own.kernel.name, checks)
             self._add(loaded.columns)
             self.files |= {column.record.name: path for _, column in loaded.columns}
-        for contest in self.contests.values():
-            contest.save_failure = save_failure
+        for checks in self.kernels.values():
+            checks.save_failure = save_failure
 
     def use_threads(self, threads: int) -> None:
         for worker in self.workers:
@@ -77,9 +79,9 @@ class Suite:
         for worker in self.workers:
             worker.close()
 
-    def _add(self, pairs: list[tuple[str, Column]]) -> None:
+    def _add(self, pairs: list[tuple[str, Implementation]]) -> None:
         for kernel, column in pairs:
-            self.contests[kernel].add(column)
+            self.kernels[kernel].add(column)
 
 
 def _labels(paths: Sequence[Path]) -> list[str]:

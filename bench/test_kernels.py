@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 import pytest
+from hotkernels.bench import benchmark_row, first_call, plan
+from hotkernels.bench.plugin import RECORDER
+from hotkernels.bench.recorder import Recorder
+from hotkernels.bench.timed_case import TimedCase
+lazy from hotkernels.reports import wording
 
-from bench import benchmark_row, conditions, first_call, plan
-from bench.heat import Heat
-from bench.plugin import RECORDER
-from bench.recorder import Recorder
-from bench.subject import Broken
-from reports import wording
+from hotkernels.runner import CallFailed
+from hotkernels.timing import conditions
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -18,9 +19,9 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     pairs = [
         (case.id, column)
         for case in recorder.cases.values()
-        for column in recorder.suite.contests[case.kernel].columns
+        for column in recorder.suite.kernels[case.kernel].columns
     ]
-    metafunc.parametrize(("heat", "column"), pairs, indirect=["heat"], scope="module")
+    metafunc.parametrize(("timed", "column"), pairs, indirect=["timed"], scope="module")
 
 
 @pytest.fixture(scope="module")
@@ -35,36 +36,36 @@ def machine_limits(recorder: Recorder) -> Iterator[None]:
 
 
 @pytest.fixture(scope="module")
-def heat(request: Any, recorder: Recorder, machine_limits: None) -> Iterator[Heat]:
+def timed(request: Any, recorder: Recorder, machine_limits: None) -> Iterator[TimedCase]:
     planned = recorder.cases[request.param]
-    contest = recorder.suite.contests[planned.kernel]
+    checks = recorder.suite.kernels[planned.kernel]
     recorder.announce(planned.kernel + (f", {planned.threads} threads" * (planned.threads > 1)))
     recorder.suite.use_threads(planned.threads)
     with conditions.limited_to(planned.threads):
         try:
-            heat = Heat(contest, planned)
-        except Broken as error:
+            timed = TimedCase(checks, planned)
+        except CallFailed as error:
             problem = f"{planned.kernel}: its inputs or reference {error}"
             recorder.suite.problems += [problem] * (problem not in recorder.suite.problems)
             pytest.fail(problem, pytrace=False)
-        yield heat
+        yield timed
         if not recorder.run.interrupted:
-            heat.run(plan.BLOCKS[recorder.run.profile])
-            wanted = recorder.run.profile == "full" and "numba" in heat.case.timings
-            if wanted and not any(call.fresh_process for call in contest.result.first_calls):
-                contest.result.first_calls += first_call.in_fresh_processes(contest)
-    heat.release()
+            timed.run(plan.BLOCKS[recorder.run.profile])
+            wanted = recorder.run.profile == "full" and "numba" in timed.case.timings
+            if wanted and not any(call.fresh_process for call in checks.result.first_calls):
+                checks.result.first_calls += first_call.in_fresh_processes(checks)
+    timed.release()
     conditions.release_memory()
 
 
-def test_kernel(benchmark: Any, heat: Heat, column: str) -> None:
-    already_failed = bool(heat.contest.failures(column))
-    obstacle = heat.admit(column)
+def test_kernel(benchmark: Any, timed: TimedCase, column: str) -> None:
+    already_failed = bool(timed.checks.failures(column))
+    obstacle = timed.admit(column)
     if not obstacle and benchmark.enabled:
-        heat.rows[column] = benchmark_row.Row(benchmark, heat.case.id)
+        timed.rows[column] = benchmark_row.Row(benchmark, timed.case.id)
         return
     benchmark_row.forgo(benchmark)
-    if (failures := heat.contest.failures(column)) and not already_failed:
+    if (failures := timed.checks.failures(column)) and not already_failed:
         pytest.fail(wording.failure(failures[0]), pytrace=False)
     if obstacle:
         pytest.skip(obstacle)

@@ -3,12 +3,13 @@
 from typing import Any
 
 import pytest
+from hotkernels.bench import benchmark_row
+from hotkernels.bench.discovery import modules_with
+from hotkernels.bench.recorder import Recorder
 
-from bench import benchmark_row, conditions
-from bench.discovery import modules_with
-from bench.recorder import Recorder
+from hotkernels.timing import conditions
 
-STUDIES = modules_with("run", "bench.studies")
+STUDIES = modules_with("run", "hotkernels.bench.studies")
 
 
 @pytest.mark.parametrize("name", STUDIES)

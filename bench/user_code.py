@@ -11,13 +11,19 @@ import types
 from pathlib import Path
 from typing import Any
 
-from bench.columns import Column
-from bench.kernel import HardCase, Kernel
-from bench.sources import source_of
-from bench.subject import Broken, Subject
-from bench.worker import RemoteSubject, Worker
+from hotkernels import results
+from hotkernels.checks import Implementation
+from hotkernels.kernel import HardCase, Kernel
+from hotkernels.runner import CallFailed, Runner, explain
+from hotkernels.worker import RemoteRunner, Worker
 from impls.contracts import CONTRACTS
-from reports import results
+
+from .sources import source_of
+
+_UPGRADE = (
+    "If you meant hotkernels' own module: `from bench.kernel import …` is now "
+    "`from hotkernels import …`, and `bench.x` is `hotkernels.bench.x`"
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,13 +37,13 @@ class UserKernel:
 @dataclasses.dataclass(frozen=True)
 class UserFile:
     kernels: list[UserKernel]
-    columns: list[tuple[str, Column]]
+    columns: list[tuple[str, Implementation]]
 
 
 def open_file(path: Path, label: str, deadline: float, workers: list[Worker]) -> UserFile:
-    """Raises `Broken` with a plain message if the file cannot be used. Adds to `workers`."""
+    """Raises `CallFailed` with a plain message if the file cannot be used. Adds to `workers`."""
     if not path.is_file():
-        raise Broken("no such file")
+        raise CallFailed("no such file")
     file = str(path.resolve())
     worker = Worker(functools.partial(_host, file), deadline, file)
     workers.append(worker)
@@ -46,7 +52,9 @@ def open_file(path: Path, label: str, deadline: float, workers: list[Worker]) ->
     for kernel, form, role, source in offered:
         name = f"{label}:{form}" if form else label
         record = results.Column(name=name, label=name, role=role, source=source)
-        columns.append((kernel, Column(record, RemoteSubject(worker, (kernel, form)), users=True)))
+        columns.append(
+            (kernel, Implementation(record, RemoteRunner(worker, (kernel, form)), users=True))
+        )
     return UserFile([_connected(each, worker) for each in described], columns)
 
 
@@ -57,8 +65,8 @@ def _host(file: str) -> dict:
 
     def offer(kernel: str, form: str, role: str, function: Any, defined_as: str) -> None:
         if not callable(function):
-            raise Broken(f"{form or kernel} must be a function, not {type(function).__name__}")
-        hosted[kernel, form] = Subject(function, file=file)
+            raise CallFailed(f"{form or kernel} must be a function, not {type(function).__name__}")
+        hosted[kernel, form] = Runner(function, file=file)
         offered.append((kernel, form, role, source_of(file, defined_as)))
 
     for name in CONTRACTS:
@@ -72,7 +80,7 @@ def _host(file: str) -> dict:
             offer(kernel.name, form, role, function, getattr(function, "__name__", ""))
         described.append(_hosted_description(kernel, hosted))
     if not offered:
-        raise Broken(f"defines no Kernel and none of the kernel names: {', '.join(CONTRACTS)}")
+        raise CallFailed(f"defines no Kernel and none of the kernel names: {', '.join(CONTRACTS)}")
     return hosted | {"catalogue": lambda: (described, offered)}
 
 
@@ -84,18 +92,23 @@ def _execute(file: str) -> types.ModuleType:
     try:
         code = compile(Path(file).read_bytes(), file, "exec", dont_inherit=True)
     except SyntaxError as error:
-        raise Broken(f"syntax error on line {error.lineno}: {error.msg}") from None
-    exec(code, vars(module))
+        raise CallFailed(f"syntax error on line {error.lineno}: {error.msg}") from None
+    try:
+        exec(code, vars(module))
+    except ImportError as error:
+        if str(error.name).partition(".")[0] not in ("bench", "reports"):
+            raise
+        raise CallFailed(f"{explain(error, file)}. {_UPGRADE}") from error
     return module
 
 
 def _validate(kernel: Kernel) -> None:
     if kernel.name in CONTRACTS:
-        raise Broken(f"{kernel.name} is one of our kernels: give your Kernel another name")
+        raise CallFailed(f"{kernel.name} is one of our kernels: give your Kernel another name")
     if kernel.reference is None or not kernel.sizes:
-        raise Broken(f"Kernel {kernel.name!r} needs a reference function and at least one Size")
+        raise CallFailed(f"Kernel {kernel.name!r} needs a reference function and at least one Size")
     if "reference" in kernel.forms:
-        raise Broken(f"Kernel {kernel.name!r} has a form named 'reference': rename it")
+        raise CallFailed(f"Kernel {kernel.name!r} has a form named 'reference': rename it")
 
 
 _CALLABLES = ("inputs", "reference", "tolerance", "work")

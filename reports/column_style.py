@@ -3,8 +3,9 @@
 import itertools
 from typing import Any
 
-from reports import figures
-from reports.results import Run
+from hotkernels.results import Run
+
+from . import figures
 
 MARKERS = {
     "loops": "x",

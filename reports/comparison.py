@@ -1,8 +1,8 @@
 """Two runs side by side, in the terminal and as a page."""
 
-from reports import terminal, text, wording
-from reports.analysis.history import MARGIN, Change, Comparison
-from reports.page import TEMPLATES
+from . import terminal, text, wording
+from .analysis.history import MARGIN, Change, Comparison
+from .page import TEMPLATES
 
 HEADINGS = ["kernel", "column", "inputs", "new time / old", "interval", "verdict"]
 

@@ -2,15 +2,17 @@
 
 import importlib
 import pkgutil
+from pathlib import Path
 
 import jinja2
 
-from reports import figures, sections, text, wording
-from reports.results import Run
-from reports.sections import Section
+from hotkernels.results import Run
+
+from . import figures, sections, text, wording
+from .sections import Section
 
 TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("reports"),
+    loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
@@ -27,7 +29,7 @@ def render(run: Run) -> str:
 def build(run: Run) -> dict[str, Section]:
     """The sections that this run has anything for, in the page's order."""
     names = [info.name for info in pkgutil.iter_modules(sections.__path__)]
-    modules = {name: importlib.import_module(f"reports.sections.{name}") for name in names}
+    modules = {name: importlib.import_module(f"{sections.__name__}.{name}") for name in names}
     ordered = sorted((module.ORDER, name) for name, module in modules.items())
     with figures.style():
         return {name: section for _, name in ordered if (section := modules[name].build(run))}

@@ -8,8 +8,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from reports import page, results
-from reports.results import Run
+from hotkernels import results
+from hotkernels.results import Run
+
+from . import page
 
 RESULTS, PAGE = "results.json", "index.html"
 

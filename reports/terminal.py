@@ -2,14 +2,15 @@
 
 import textwrap
 
-from reports import wording
-from reports.analysis import standing
-from reports.results import KernelResult
+from hotkernels.results import KernelResult
+
+from . import wording
+from .analysis import eligibility
 
 
 def table(rows: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows)
 
 
 def agreement(kernels: list[KernelResult], problems: list[str]) -> str:
@@ -23,7 +24,7 @@ def agreement(kernels: list[KernelResult], problems: list[str]) -> str:
             rows.append([kernel.name, *(f"{cell.word} {cell.detail}" for cell in cells)])
         parts += [table(rows), "A percentage is the worst error, as a share of its tolerance."]
     for kernel in kernels:
-        for column in standing.disqualified(kernel):
+        for column in eligibility.disqualified(kernel):
             details = wording.failure(kernel.failures(column)[0])
             parts.append(f"{kernel.name} in {column.label} fails\n{textwrap.indent(details, '  ')}")
     parts += [f"note: {note}" for note in wording.float32_notes(kernels)]

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from reports import text
-from reports.analysis.ratios import Ratio
-from reports.results import Case, Check, Column, KernelResult
+from hotkernels.results import Case, Check, Column, KernelResult
+from hotkernels.timing.intervals import Ratio
+
+from . import text
 
 NO_BREAK = "\N{NO-BREAK SPACE}"
 

@@ -2,6 +2,16 @@ import os
 from pathlib import Path
 
 import pytest
+import threadpoolctl
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _beside_other_test_processes():
+    """BLAS's threads would fight over the cores, and pytest-benchmark refuse to run in a child."""
+    if os.environ.pop("PYTEST_XDIST_WORKER", None):
+        import scipy.linalg  # noqa: F401  (loads both copies of BLAS)
+
+        threadpoolctl.threadpool_limits(1)
 
 
 @pytest.fixture(scope="session")

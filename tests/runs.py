@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reports import results
+from hotkernels import results
 
 ROLES = {"loops": "reference", "vectorized": "baseline", "numba": "fast", "jax": "library"}
 MACHINE = results.Machine(

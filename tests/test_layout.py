@@ -1,51 +1,83 @@
-"""Data flows one way, and nothing lists the kernels."""
+"""Data flows one way, and the package takes nothing that is its users'."""
 
 import ast
+import importlib.util
+import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
 import pytest
-
-from bench.discovery import modules_with
+from hotkernels.bench.discovery import modules_with
 
 ROOT = Path(__file__).parent.parent
-# The plugin's and the command line's own files, which show what was measured.
-RENDERING = {"cli.py", "check.py", "recorder.py", "test_kernels.py"}
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
+FOLDERS = ("hotkernels", "impls", "bench", "reports")
+NUMBA_LAYERS = ("runtime", "linalg", "simd", "compiler")
 
 
-def imports_of(file):
+def package_of(file):
+    parts = file.relative_to(ROOT).parts[:-1]
+    return ".".join(("hotkernels", *parts) if parts[0] in ("bench", "reports") else parts)
+
+
+def eager_imports_of(file):
     for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.Import):
+        if isinstance(node, ast.Import) and not node.is_lazy:
             yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and not node.is_lazy:
+            name = "." * node.level + (node.module or "")
+            module = importlib.util.resolve_name(name, package_of(file))
+            yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
 @pytest.mark.parametrize(
-    ("package", "forbidden"),
-    [("impls", {"bench", "reports"}), ("reports", {"impls", "bench"}), ("bench", {"reports"})],
+    ("folder", "forbidden"),
+    [
+        ("impls", ["hotkernels"]),
+        (
+            "hotkernels",
+            ["impls", "numba", "pytest", "sklearn", "hotkernels.bench", "hotkernels.reports"],
+        ),
+        ("reports", ["impls", "hotkernels.bench"]),
+        ("bench", ["hotkernels.reports"]),
+        *(
+            (f"impls/numba/{layer}", [f"impls.numba.{above}" for above in NUMBA_LAYERS[:place]])
+            for place, layer in enumerate(NUMBA_LAYERS)
+            if place
+        ),
+    ],
 )
-def test_import_directions(package, forbidden):
-    files = list((ROOT / package).rglob("*.py"))
-    offences = [
-        (file.name, name)
-        for file in files
-        for name in imports_of(file)
-        if name.partition(".")[0] in forbidden
-        and not (
-            package == "bench" and (file.name in RENDERING or name.startswith("reports.results"))
-        )
+def test_import_directions(folder, forbidden):
+    imports = [
+        (f.name, name) for f in (ROOT / folder).rglob("*.py") for name in eager_imports_of(f)
     ]
-    assert files
-    assert offences == []
+    assert imports
+    assert [pair for pair in imports if pair[1].startswith(tuple(forbidden))] == []
+
+
+def test_every_package_is_installed_under_one_of_our_two_names():
+    found = {package_of(file) for name in FOLDERS for file in (ROOT / name).rglob("__init__.py")}
+    assert set(PROJECT["tool"]["setuptools"]["packages"]) == found
+    assert {name.partition(".")[0] for name in found} == {"hotkernels", "impls"}
 
 
 def test_installing_does_not_touch_other_projects_test_runs():
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    assert "pytest11" not in project.get("entry-points", {})
+    assert "pytest11" not in PROJECT["project"].get("entry-points", {})
+
+
+def test_importing_loads_nothing_heavy_and_leaves_the_environment_alone():
+    code = """
+import os, sys
+before = dict(os.environ)
+from hotkernels import *
+print({"numba", "pytest", "sklearn", "matplotlib"} & set(sys.modules), os.environ == before)
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set() True"
 
 
 def test_the_studies_are_found_without_their_machinery():
-    import bench.studies.training.run  # noqa: F401  (gives its package an attribute `run`)
+    import hotkernels.bench.studies.training.run  # noqa: F401  (gives its package a `run`)
 
-    assert list(modules_with("run", "bench.studies")) == ["batch_size", "sgd_vs_gd", "showcase"]
+    found = modules_with("run", "hotkernels.bench.studies")
+    assert list(found) == ["batch_size", "sgd_vs_gd", "showcase"]

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bench.data.checks import require_classes, require_finite, require_size
-from bench.data.dataset import DataError, Dataset, listing
 from impls import Array
+
+from .checks import require_classes, require_finite, require_size
+from .dataset import DataError, Dataset, listing
 
 
 class Named(NamedTuple):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from bench.data.dataset import DataError
+from .dataset import DataError
 
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"})
 TRUTH = {"true": 1.0, "false": 0.0}

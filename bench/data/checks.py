@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bench.data.dataset import DataError, Dataset
 from impls import Array
+
+from .dataset import DataError, Dataset
 
 MAX_VALUES = 100_000_000
 LARGEST_VALUE = 1e150  # its square must fit float64

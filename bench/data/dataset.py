@@ -46,7 +46,7 @@ class Dataset:
         """Each row's position in `classes`."""
         return np.unique(self.labels, return_inverse=True)[1].astype(np.int64)
 
-    def only(self, classes: Sequence[str]) -> "Dataset":
+    def only(self, classes: Sequence[str]) -> Dataset:
         """The rows of the named classes. Neither rows nor classes change their order."""
         wanted = list(map(str, classes))
         for name in wanted:

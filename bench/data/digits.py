@@ -7,7 +7,7 @@ from importlib import resources
 
 import numpy as np
 
-from bench.data.dataset import DataError, Dataset
+from .dataset import DataError, Dataset
 
 
 @functools.cache

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from bench.data.dataset import DataError
+from .dataset import DataError
 
 MAX_BYTES = 256 * 2**20
 

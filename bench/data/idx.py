@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.data.arrays import Named, Pair, from_arrays
-from bench.data.dataset import DataError, Dataset, blaming, listing
-from bench.data.files import read_bytes
+from .arrays import Named, Pair, from_arrays
+from .dataset import DataError, Dataset, blaming, listing
+from .files import read_bytes
 
 DTYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 

@@ -6,8 +6,8 @@ import re
 import statistics
 from dataclasses import dataclass
 
-from bench.data.cells import TRUTH, find, is_missing, is_number
-from bench.data.dataset import DataError, listing
+from .cells import TRUTH, find, is_missing, is_number
+from .dataset import DataError, listing
 
 SEPARATORS = "\t;|,"  # the comma loses a tie, since it may be a decimal mark
 SAMPLE_ROWS = 100

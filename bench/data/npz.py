@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.data.arrays import Named, Pair, from_arrays
-from bench.data.dataset import DataError, Dataset, listing
-from bench.data.files import reading, require_bytes
+from .arrays import Named, Pair, from_arrays
+from .dataset import DataError, Dataset, listing
+from .files import reading, require_bytes
 
 # The split in names such as x_train, Xtest, valid_labels and testY.
 SPLIT = re.compile(r"(?i)(?:^[xyt]?|_)(train|test|val(?:id(?:ation)?)?)(?:[xy]?$|_)")

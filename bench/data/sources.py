@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
-from bench.data.dataset import DataError, Dataset, blaming
-from bench.data.digits import embedded_digits, full_mnist
-from bench.data.idx import read_idx_folder
-from bench.data.npz import read_npz
+from .dataset import DataError, Dataset, blaming
+from .digits import embedded_digits, full_mnist
+from .idx import read_idx_folder
+from .npz import read_npz
 
 
 def load(source: str | None, label_column: str | None = None) -> Dataset:
@@ -30,7 +30,7 @@ def _read(path: Path, label_column: str | None) -> Dataset:
         return read_idx_folder(path)
     if path.suffix.lower() == ".npz":
         return read_npz(path, label_column)
-    from bench.data.table import read_table  # pandas is slow to import
+    from .table import read_table
 
     return read_table(path, label_column)
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bench.data.checks import require_classes
-from bench.data.dataset import DataError, Dataset, blaming
 from impls import Array
+
+from .checks import require_classes
+from .dataset import DataError, Dataset, blaming
 
 TEST_SHARE = 0.2
 

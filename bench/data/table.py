@@ -9,13 +9,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bench.data import cells
-from bench.data.arrays import whole_if_possible
-from bench.data.checks import require_classes, require_finite, require_size
-from bench.data.dataset import DataError, Dataset
-from bench.data.files import read_bytes
-from bench.data.layout import Layout, find_layout
 from impls import Array
+
+from . import cells
+from .arrays import whole_if_possible
+from .checks import require_classes, require_finite, require_size
+from .dataset import DataError, Dataset
+from .files import read_bytes
+from .layout import Layout, find_layout
 
 ID_NAME = re.compile(r"(?i:(.*[ _.-])?id|index|idx|row|n[or]\.?|#)|.*[a-z]I[dD]")
 

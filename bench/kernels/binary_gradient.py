@@ -2,19 +2,11 @@ from typing import Any
 
 import numpy as np
 
-from bench.kernel import Arguments, Kernel, Work
-from bench.kernels import rounding
-from bench.kernels.common import (
-    Rng,
-    bytes_of,
-    case,
-    held_out,
-    labelled,
-    plant_nan,
-    spread_rows,
-    sweep,
-)
+from hotkernels.kernel import Arguments, Kernel, Work
 from impls import Array
+
+from . import rounding
+from .common import Rng, bytes_of, case, held_out, labelled, plant_nan, series, spread_rows
 
 
 def inputs(rng: Rng, n: int, D: int, loss: str = "logistic", data: str = "normal") -> Arguments:
@@ -54,9 +46,9 @@ KERNEL = Kernel(
     tolerance=tolerance,
     work=work,
     sizes=[
-        *sweep({"D": 32}, [1, 3000], [100, 160_000]),
-        *sweep({"data": "digits", "D": 784}, [], [6000], [48_000], showcase=6000),
-        *sweep({"D": 2, "loss": "perceptron"}, default=[350], full=[1_000_000]),
+        *series({"D": 32}, [1, 3000], [100, 160_000]),
+        *series({"data": "digits", "D": 784}, [], [6000], [48_000], showcase=6000),
+        *series({"D": 2, "loss": "perceptron"}, default=[350], full=[1_000_000]),
         *held_out({"D": 3}, 1, 300_000),
         *held_out({"D": 57, "loss": "perceptron"}, 30, 100_000),
         *held_out({"D": 1000}, 1, 3000),

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from bench import nested
-from bench.data import embedded_digits
-from bench.kernel import Arguments, HardCase, Size
+from hotkernels.agreement import nested
+from hotkernels.kernel import Arguments, HardCase, Size
 from impls import Array
+
+from ..data import embedded_digits
 
 Rng = np.random.Generator
 Inputs = Callable[..., Arguments]
@@ -26,7 +27,7 @@ def labelled(rng: Rng, n: int, D: int, C: int, data: str = "normal") -> tuple[Ar
     return X, rng.integers(C, size=n)
 
 
-def sweep(
+def series(
     shape: dict[str, Any],
     quick: Iterable[int] = (),
     default: Iterable[int] = (),

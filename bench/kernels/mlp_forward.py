@@ -2,11 +2,12 @@ from typing import Any
 
 import numpy as np
 
-from bench.kernel import Arguments, Kernel, Work
-from bench.kernels import network, rounding
-from bench.kernels.common import Rng, bytes_of, case, held_out, plant_nan, sweep
-from bench.kernels.network import MOSTLY_ZERO, ODD, ODD_BINARY, huge_logits
+from hotkernels.kernel import Arguments, Kernel, Work
 from impls import Array, Layers
+
+from . import network, rounding
+from .common import Rng, bytes_of, case, held_out, plant_nan, series
+from .network import MOSTLY_ZERO, ODD, ODD_BINARY, huge_logits
 
 
 def inputs(rng: Rng, n: int, **shape: Any) -> Arguments:
@@ -30,9 +31,9 @@ KERNEL = Kernel(
     tolerance=tolerance,
     work=work,
     sizes=[
-        *sweep(network.ON_DIGITS, [1, 100], [1000, 6000], [10], showcase=1000),
-        *sweep(network.SMALL, default=[1800], full=[1, 1_000_000]),
-        *sweep(network.DENSE, full=[100, 100_000]),
+        *series(network.ON_DIGITS, [1, 100], [1000, 6000], [10], showcase=1000),
+        *series(network.SMALL, default=[1800], full=[1, 1_000_000]),
+        *series(network.DENSE, full=[100, 100_000]),
         *held_out(network.HELD_OUT[0], 1, 100_000),
         *held_out(network.HELD_OUT[1], 30, 30_000),
         *held_out(network.HELD_OUT[2], 1, 2000),

@@ -1,8 +1,9 @@
-from bench.kernel import Kernel, Work
-from bench.kernels import network, rounding
-from bench.kernels.common import bytes_of, case, held_out, plant_nan, sweep
-from bench.kernels.network import MOSTLY_ZERO, ODD, ODD_BINARY, huge_logits, inputs
+from hotkernels.kernel import Kernel, Work
 from impls import Array, Layers
+
+from . import network, rounding
+from .common import bytes_of, case, held_out, plant_nan, series
+from .network import MOSTLY_ZERO, ODD, ODD_BINARY, huge_logits, inputs
 
 
 def tolerance(
@@ -27,9 +28,9 @@ KERNEL = Kernel(
     tolerance=tolerance,
     work=work,
     sizes=[
-        *sweep(network.ON_DIGITS, [10, 100], [1, 1000, 9444], showcase=1000),
-        *sweep(network.SMALL, default=[1800], full=[1, 1_000_000]),
-        *sweep(network.DENSE, full=[100, 50_000]),
+        *series(network.ON_DIGITS, [10, 100], [1, 1000, 9444], showcase=1000),
+        *series(network.SMALL, default=[1800], full=[1, 1_000_000]),
+        *series(network.DENSE, full=[100, 50_000]),
         *held_out(network.HELD_OUT[0], 1, 100_000),
         *held_out(network.HELD_OUT[1], 30, 20_000),
         *held_out(network.HELD_OUT[2], 1, 1000),

@@ -1,10 +1,11 @@
 from typing import Any
 
-from bench.kernel import Arguments, Kernel, Work
-from bench.kernels import network, rounding
-from bench.kernels.common import Rng, bytes_of, case, held_out, plant_nan, sweep, with_sweep
-from bench.kernels.network import MOSTLY_ZERO, ODD, ODD_BINARY
+from hotkernels.kernel import Arguments, Kernel, Work
 from impls import Array, Layers
+
+from . import network, rounding
+from .common import Rng, bytes_of, case, held_out, plant_nan, series, with_sweep
+from .network import MOSTLY_ZERO, ODD, ODD_BINARY
 
 
 def inputs(rng: Rng, n: int, batch: int, visits: int | None = None, **shape: Any) -> Arguments:
@@ -38,11 +39,11 @@ KERNEL = Kernel(
     tolerance=tolerance,
     work=work,
     sizes=[
-        *sweep(network.ON_DIGITS | {"batch": 10}, [10, 200], [1000], [9440]),
-        *sweep(network.ON_DIGITS | {"batch": 1}, full=[1, 100]),
-        *sweep(network.ON_DIGITS | {"batch": 3000}, default=[6000], showcase=6000),
-        *sweep(network.SMALL | {"batch": 200}, default=[1800], full=[1_000_000]),
-        *sweep(network.DENSE | {"batch": 32}, full=[20_000]),
+        *series(network.ON_DIGITS | {"batch": 10}, [10, 200], [1000], [9440]),
+        *series(network.ON_DIGITS | {"batch": 1}, full=[1, 100]),
+        *series(network.ON_DIGITS | {"batch": 3000}, default=[6000], showcase=6000),
+        *series(network.SMALL | {"batch": 200}, default=[1800], full=[1_000_000]),
+        *series(network.DENSE | {"batch": 32}, full=[20_000]),
         *held_out(network.HELD_OUT[0] | {"batch": 3}, 1, 5000),
         *held_out(network.HELD_OUT[1] | {"batch": 50}, 30, 10_000),
         *held_out(network.HELD_OUT[2] | {"batch": 20}, 1, 500),

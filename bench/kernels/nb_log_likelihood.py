@@ -1,9 +1,10 @@
 import numpy as np
 
-from bench.kernel import Arguments, Kernel, Work
-from bench.kernels import rounding
-from bench.kernels.common import Rng, bytes_of, case, held_out, labelled, plant_nan, sweep
+from hotkernels.kernel import Arguments, Kernel, Work
 from impls import Array
+
+from . import rounding
+from .common import Rng, bytes_of, case, held_out, labelled, plant_nan, series
 
 
 def inputs(rng: Rng, n: int, D: int, C: int, data: str = "normal") -> Arguments:
@@ -46,9 +47,9 @@ KERNEL = Kernel(
     tolerance=tolerance,
     work=work,
     sizes=[
-        *sweep({"D": 32, "C": 10}, [1, 3000], [100, 100_000], showcase=100_000),
-        *sweep({"data": "digits", "D": 784, "C": 10}, [300], [10], [10_000]),
-        *sweep({"D": 2, "C": 3}, default=[1800], full=[1_000_000]),
+        *series({"D": 32, "C": 10}, [1, 3000], [100, 100_000], showcase=100_000),
+        *series({"data": "digits", "D": 784, "C": 10}, [300], [10], [10_000]),
+        *series({"D": 2, "C": 3}, default=[1800], full=[1_000_000]),
         *held_out({"D": 3, "C": 2}, 1, 300_000),
         *held_out({"D": 57, "C": 7}, 30, 50_000),
         *held_out({"D": 1000, "C": 100}, 1, 500),

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from bench.kernel import Arguments
-from bench.kernels import rounding
-from bench.kernels.common import Rng, labelled
+from hotkernels.kernel import Arguments
 from impls import Array, Layers
+
+from . import rounding
+from .common import Rng, labelled
 
 ON_DIGITS = {"data": "digits", "layers": "784-100-100-1"}
 SMALL = {"layers": "2-9-3", "activation": "logistic"}

@@ -1,10 +1,11 @@
 import numpy as np
 
-from bench.kernel import Arguments, Kernel, Work
-from bench.kernels import rounding
-from bench.kernels.common import Rng, bytes_of, case, held_out, labelled, plant_nan, sweep
-from bench.kernels.nb_log_likelihood import far_class
+from hotkernels.kernel import Arguments, Kernel, Work
 from impls import Array
+
+from . import rounding
+from .common import Rng, bytes_of, case, held_out, labelled, plant_nan, series
+from .nb_log_likelihood import far_class
 
 
 def inputs(rng: Rng, n: int, D: int, C: int, data: str = "normal") -> Arguments:
@@ -54,9 +55,9 @@ KERNEL = Kernel(
     tolerance=tolerance,
     work=work,
     sizes=[
-        *sweep({"D": 8, "C": 3}, [1, 1000], [30, 400_000]),
-        *sweep({"data": "digits", "D": 32, "C": 10}, [], [5000], [1, 30_000], showcase=5000),
-        *sweep({"D": 2, "C": 3}, default=[1800], full=[1_000_000]),
+        *series({"D": 8, "C": 3}, [1, 1000], [30, 400_000]),
+        *series({"data": "digits", "D": 32, "C": 10}, [], [5000], [1, 30_000], showcase=5000),
+        *series({"D": 2, "C": 3}, default=[1800], full=[1_000_000]),
         *held_out({"D": 3, "C": 100}, 1, 10_000),
         *held_out({"D": 57, "C": 7}, 30, 20_000),
         *held_out({"D": 1000, "C": 2}, 1, 1000),

@@ -1,18 +1,10 @@
 import numpy as np
 
-from bench.kernel import Arguments, Kernel, Work
-from bench.kernels import rounding
-from bench.kernels.common import (
-    Rng,
-    bytes_of,
-    case,
-    held_out,
-    labelled,
-    plant_nan,
-    spread_rows,
-    sweep,
-)
+from hotkernels.kernel import Arguments, Kernel, Work
 from impls import Array
+
+from . import rounding
+from .common import Rng, bytes_of, case, held_out, labelled, plant_nan, series, spread_rows
 
 
 def inputs(rng: Rng, n: int, D: int, C: int, data: str = "normal") -> Arguments:
@@ -44,9 +36,9 @@ KERNEL = Kernel(
     tolerance=tolerance,
     work=work,
     sizes=[
-        *sweep({"D": 32, "C": 10}, [1, 3000], [100, 160_000]),
-        *sweep({"data": "digits", "D": 784, "C": 10}, [1000], [6000], [48_000], showcase=6000),
-        *sweep({"D": 2, "C": 3}, default=[1400], full=[1_000_000]),
+        *series({"D": 32, "C": 10}, [1, 3000], [100, 160_000]),
+        *series({"data": "digits", "D": 784, "C": 10}, [1000], [6000], [48_000], showcase=6000),
+        *series({"D": 2, "C": 3}, default=[1400], full=[1_000_000]),
         *held_out({"D": 3, "C": 2}, 1, 300_000),
         *held_out({"D": 57, "C": 7}, 30, 100_000),
         *held_out({"D": 1000, "C": 100}, 1, 3000),

@@ -1,9 +1,10 @@
 from typing import Any
 
-from bench.kernel import Arguments, Kernel, Work
-from bench.kernels import rounding, softmax_gradient
-from bench.kernels.common import Rng, bytes_of, case, held_out, plant_nan, sweep, with_sweep
+from hotkernels.kernel import Arguments, Kernel, Work
 from impls import Array
+
+from . import rounding, softmax_gradient
+from .common import Rng, bytes_of, case, held_out, plant_nan, series, with_sweep
 
 
 def inputs(
@@ -38,16 +39,16 @@ KERNEL = Kernel(
     tolerance=tolerance,
     work=work,
     sizes=[
-        *sweep({"D": 2, "C": 3, "batch": 1}, [1, 300], full=[5000]),
-        *sweep({"data": "digits", "D": 784, "C": 10, "batch": 1}, default=[300], full=[3000]),
-        *sweep(
+        *series({"D": 2, "C": 3, "batch": 1}, [1, 300], full=[5000]),
+        *series({"data": "digits", "D": 784, "C": 10, "batch": 1}, default=[300], full=[3000]),
+        *series(
             {"data": "digits", "D": 784, "C": 10, "batch": 32},
             default=[32, 6000],
             full=[48_000],
             showcase=6000,
         ),
-        *sweep({"D": 32, "C": 10, "batch": 50_000}, full=[200_000]),
-        *sweep({"D": 2, "C": 3, "batch": 1000}, full=[1_000_000]),
+        *series({"D": 32, "C": 10, "batch": 50_000}, full=[200_000]),
+        *series({"D": 2, "C": 3, "batch": 1000}, full=[1_000_000]),
         *held_out({"D": 3, "C": 2, "batch": 7}, 1, 10_000),
         *held_out({"D": 57, "C": 7, "batch": 100}, 300, 100_000),
         *held_out({"D": 1000, "C": 100, "batch": 16}, 1, 2000),

@@ -2,10 +2,11 @@ from typing import Any
 
 import numpy as np
 
-from bench.kernel import Arguments, Kernel, Work
-from bench.kernels import rounding
-from bench.kernels.common import Rng, case, held_out, plant_nan, sweep
+from hotkernels.kernel import Arguments, Kernel, Work
 from impls import Array
+
+from . import rounding
+from .common import Rng, case, held_out, plant_nan, series
 
 
 def inputs(rng: Rng, n: int, k: int) -> Arguments:
@@ -37,8 +38,8 @@ KERNEL = Kernel(
     tolerance=tolerance,
     work=work,
     sizes=[
-        *sweep({"k": 12}, [1, 25, 6400], [400, 200_000], [1_000_000], showcase=200_000),
-        *sweep({"k": 200}, full=[1000, 20_000]),
+        *series({"k": 12}, [1, 25, 6400], [400, 200_000], [1_000_000], showcase=200_000),
+        *series({"k": 200}, full=[1000, 20_000]),
         *held_out({"k": 1}, 1, 1_000_000),
         *held_out({"k": 5}, 30, 100_000),
         *held_out({"k": 1000}, 1, 3000),

@@ -14,8 +14,8 @@ from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
-from bench.kernel import Arguments
-from bench.subject import Call, Unsupported
+from hotkernels.kernel import Arguments
+from hotkernels.runner import Call, Unsupported
 from impls import Array, Layers
 
 LABEL = "scikit-learn"

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from bench.kernel import Arguments
-from bench.subject import Call, Unsupported, bind
+from hotkernels.kernel import Arguments
+from hotkernels.runner import Call, Unsupported, bind
 from impls import Array, Layers
 
 LABEL = "Textbook NumPy"

@@ -1,13 +1,13 @@
 """An expert tries a few ways to write a kernel and keeps the fastest for the shape at hand."""
 
 import inspect
-import timeit
 from collections.abc import Callable
 from typing import Any, get_args
 
-from bench import nested
-from bench.kernel import Arguments
-from bench.subject import Call
+from hotkernels.agreement import nested
+from hotkernels.kernel import Arguments
+from hotkernels.runner import Call
+from hotkernels.timing.clock import best_seconds
 
 _winners: dict[str, str] = {}
 
@@ -24,11 +24,5 @@ def fastest(function: Callable[..., Any], arguments: Arguments, build: Callable[
     if key in _winners:
         return build(way=_winners[key])
     calls = {way: build(way=way) for way in get_args(parameter.annotation)}
-    _winners[key] = min(calls, key=lambda way: _best_seconds(calls[way]))
+    _winners[key] = min(calls, key=lambda way: best_seconds(calls[way]))
     return calls[_winners[key]]
-
-
-def _best_seconds(call: Call) -> float:
-    call()  # may compile
-    once = timeit.timeit(call, number=1)
-    return min([once, *timeit.repeat(call, number=1, repeat=min(int(0.02 / once), 30))])

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from bench.kernel import Profile
+from hotkernels.kernel import Profile
 
 
 @dataclass(frozen=True)

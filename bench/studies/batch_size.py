@@ -9,12 +9,13 @@ from typing import Any, Literal
 import numpy as np
 from sklearn.neural_network import MLPClassifier
 
-from bench.studies import StudyOptions
-from bench.studies.training.problem import FORMS, HIDDEN, Network, Parameters, Problem
-from bench.studies.training.race import Race
-from bench.studies.training.races import race_for
+from hotkernels.results.tradeoffs import Comparison, Form, Textbook, UntunedRun
 from impls import Array
-from reports.results.tradeoffs import Comparison, Form, Textbook, UntunedRun
+
+from . import StudyOptions
+from .training.problem import FORMS, HIDDEN, Network, Parameters, Problem
+from .training.race import Race
+from .training.races import race_for
 
 TEXTBOOK_STEP = 0.001
 TRAINERS: tuple[Form | Literal["sklearn"], ...] = (*FORMS, "sklearn")

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from bench.studies import StudyOptions
-from bench.studies.training.attempt import uninterrupted
-from bench.studies.training.problem import Network, Problem, Softmax
-from bench.studies.training.race import Race
-from bench.studies.training.races import race_for
-from reports.results.tradeoffs import Comparison, SgdVsGd, Textbook, UntunedRun
+from hotkernels.results.tradeoffs import Comparison, SgdVsGd, Textbook, UntunedRun
+
+from . import StudyOptions
+from .training.attempt import uninterrupted
+from .training.problem import Network, Problem, Softmax
+from .training.race import Race
+from .training.races import race_for
 
 TEXTBOOK_STEPS: dict[type[Problem], float] = {Softmax: 0.5, Network: 0.1}
 TEXTBOOK_UPDATES = 100

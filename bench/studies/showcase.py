@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from bench.studies import StudyOptions
-from bench.studies.demos import binary, clusters, deep, hidden_layer, published, softmax, trig
-from bench.studies.demos.effort import SHORT, WHOLE
-from reports.results.showcase import Showcase
+from hotkernels.results.showcase import Showcase
+
+from . import StudyOptions
+from .demos import binary, clusters, deep, hidden_layer, published, softmax, trig
+from .demos.effort import SHORT, WHOLE
 
 DEMOS = {
     "binary": binary,

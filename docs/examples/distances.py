@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from bench.kernel import HardCase, Kernel, Size
+from hotkernels import HardCase, Kernel, Size
 
 
 def reference(X, centres):

@@ -2,56 +2,55 @@
 
 A contract is a function with the kernel's name. It returns the arguments as a form's body may
 assume them: C-contiguous arrays of one floating type, and int64 labels that are in range.
-
-The Numba form compiles the contracts, so they keep to what Numba can: they convert by way of
-`arguments`, and call `refuse` where other code would raise.
 """
 
 import functools
-import importlib
-import pkgutil
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
-Function = Callable[..., Any]
-Guard = Callable[[Function, Function], tuple[Function, Function]]
+from impls import Function
+from impls.contracts.gaussian import nb_log_likelihood, qda_log_likelihood
+from impls.contracts.linear import binary_gradient, softmax_gradient, softmax_sgd
+from impls.contracts.mlp import mlp_forward, mlp_gradient, mlp_sgd
+from impls.contracts.trig import trig_features
+
+CONTRACTS: frozendict[str, Function] = frozendict(
+    (contract.__name__, contract)
+    for contract in (
+        *(nb_log_likelihood, qda_log_likelihood),
+        *(binary_gradient, softmax_gradient, softmax_sgd),
+        *(mlp_forward, mlp_gradient, mlp_sgd),
+        trig_features,
+    )
+)
 
 
-def _find_contracts() -> dict[str, Function]:
-    names = (module.name for module in pkgutil.iter_modules(__path__, f"{__name__}."))
-    return {
-        name: getattr(module, name)
-        for module in map(importlib.import_module, names)
-        for name in getattr(module, "__all__", ())
-    }
+class Checked[**P, R](Protocol):
+    """A kernel. `unchecked` takes what its contract returns, and `body` is that as written."""
+
+    unchecked: Callable[..., R]
+    body: Callable[..., R]
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
 
 
-CONTRACTS = _find_contracts()
+def checked[**P, R](
+    contract: Callable[P, tuple],
+    body: Callable[..., R],
+    check: Function | None = None,
+    compiled: bool = False,
+) -> Checked[P, R]:
+    """`body` behind its contract. `check` takes the contract's place if the body does the rest."""
+    # Overflow and NaN are results here. Compiled code never warns of them.
+    unchecked = body if compiled else np.errstate(all="ignore")(body)
+    arguments_of = check or contract
 
+    @functools.wraps(contract)
+    def kernel(*args: Any, **kwargs: Any) -> R:
+        return unchecked(*arguments_of(*args, **kwargs))
 
-def body_of(form: str, kernel: str) -> Function:
-    """The function as it is written in `impls.<form>`, in the file named like its contract's."""
-    file = CONTRACTS[kernel].__module__.rpartition(".")[2]
-    return getattr(importlib.import_module(f"impls.{form}.{file}"), kernel)
-
-
-def _in_python(body: Function, contract: Function) -> tuple[Function, Function]:
-    # Overflow and NaN are results here, whatever np.seterr says.
-    unchecked = np.errstate(all="ignore")(body)
-
-    def checked(*args: Any, **kwargs: Any) -> Any:
-        return unchecked(*contract(*args, **kwargs))
-
-    return checked, unchecked
-
-
-def checked_kernels(form: str, guard: Guard = _in_python) -> dict[str, Function]:
-    """A form's public functions. Each has `.unchecked`, which takes what its contract returns."""
-    kernels: dict[str, Function] = {}
-    for name, contract in CONTRACTS.items():
-        checked, unchecked = guard(body_of(form, name), contract)
-        kernels[name] = functools.update_wrapper(checked, contract)
-        checked.__module__, vars(checked)["unchecked"] = f"impls.{form}", unchecked
-    return kernels
+    kernel.__module__ = body.__module__.rpartition(".")[0]  # where pickle finds it
+    vars(kernel).update(unchecked=unchecked, body=body)
+    return kernel  # type: ignore[return-value]

@@ -3,7 +3,7 @@
 import math
 import numbers
 import operator
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from impls import Array
 
 FLOAT32, FLOAT64, INT64, UINT64 = map(np.dtype, ("float32", "float64", "int64", "uint64"))
+LONG = 20_000  # elements, from which `max` is faster than `argmax`
 
 
 def numeric(name: str, value: ArrayLike) -> Array:
@@ -53,17 +54,13 @@ def _converted(arrays: list[Array]) -> tuple[Array, ...]:
     return tuple(np.asarray(array, dtype, order="C") for array in arrays)
 
 
-def refuse(message: str, *details: Any) -> NoReturn:
-    raise ValueError(message.format(*details))
-
-
 def samples(X: Array, need_rows: bool) -> tuple[int, int]:
     """N and D of a data matrix."""
     shape = X.shape
     if len(shape) != 2 or shape[1] == 0:
-        refuse("X must have shape (N, D) with D ≥ 1, not {}", shape)
+        raise ValueError(f"X must have shape (N, D) with D ≥ 1, not {shape}")
     if need_rows and shape[0] == 0:
-        refuse("X must have at least one row: a mean over no rows is undefined")
+        raise ValueError("X must have at least one row: a mean over no rows is undefined")
     return shape
 
 
@@ -71,7 +68,7 @@ def classes(name: str, array: Array, D: int) -> int:
     """C of a matrix with one row per class."""
     shape = array.shape
     if len(shape) != 2 or shape[1] != D or shape[0] == 0:
-        refuse("{} must have shape (C, D) = (C, {}) with C ≥ 1, not {}", name, D, shape)
+        raise ValueError(f"{name} must have shape (C, D) = (C, {D}) with C ≥ 1, not {shape}")
     return shape[0]
 
 
@@ -82,8 +79,10 @@ def indices(name: str, value: Any, limit: int, meaning: str) -> Array:
     if not ready:
         given = numeric(name, value)
         array = _as_int64(name, given, limit, meaning)
+    # Read as unsigned, negative numbers are huge, so one pass finds both faults.
+    if len(array) > LONG and array.view(UINT64).max() < limit:
+        return array
     if len(array):
-        # Read as unsigned, negative numbers are huge, so one pass finds both faults.
         worst = array.view(UINT64).argmax() if len(array) > 1 else 0
         if not 0 <= array.item(worst) < limit:
             raise _bad_index(name, given, int(worst), limit, meaning)
@@ -111,23 +110,21 @@ def _bad_index(name: str, array: Array, at: int, limit: int, meaning: str) -> Va
 def labels(y: ArrayLike, N: int, C: int) -> Array:
     array = indices("y", y, C, "labels")
     if len(array) != N:
-        refuse("y must have shape (N,) = ({},), one label per row of X, not {}", N, array.shape)
+        raise ValueError(
+            f"y must have shape (N,) = ({N},), one label per row of X, not {array.shape}"
+        )
     return array
 
 
-def integer(name: str, value: Any) -> int:
+def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:
     try:
-        return operator.index(value)
+        number = operator.index(value)
     except TypeError:
         raise TypeError(f"{name} must be an integer, not {value!r}") from None
-
-
-def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:
-    number = integer(name, value)
     if number < least:
-        refuse("{} must be at least {}, not {}", name, least, number)
+        raise ValueError(f"{name} must be at least {least}, not {number}")
     if number > most:
-        refuse("{} must be at most {}, not {}", name, most, number)
+        raise ValueError(f"{name} must be at most {most}, not {number}")
     return number
 
 
@@ -152,5 +149,5 @@ def sweep(order: ArrayLike, batch_size: int, step: float, N: int) -> tuple[Array
     batch_size = whole_number("batch_size", batch_size, least=1)
     step = real_number("step", step)
     if not math.isfinite(step):
-        refuse("step must be finite, not {}", step)
+        raise ValueError(f"step must be finite, not {step}")
     return rows, min(batch_size, max(len(rows), 1)), step

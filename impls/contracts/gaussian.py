@@ -10,9 +10,6 @@ from scipy.linalg import lapack
 
 from impls import Array
 from impls.contracts import arguments
-from impls.contracts.arguments import refuse
-
-__all__ = ["nb_log_likelihood", "qda_log_likelihood"]
 
 
 def nb_log_likelihood(X: ArrayLike, means: ArrayLike, variances: ArrayLike) -> tuple:
@@ -27,8 +24,8 @@ def nb_log_likelihood(X: ArrayLike, means: ArrayLike, variances: ArrayLike) -> t
     X, means, variances = arguments.floats(("X", "means", "variances"), X, means, variances)
     arguments.classes("means", means, arguments.samples(X, need_rows=False)[1])
     if variances.shape != means.shape:
-        refuse("variances must have shape (C, D) = {}, not {}", means.shape, variances.shape)
-    require_positive(variances)
+        raise ValueError(f"variances must have shape (C, D) = {means.shape}, not {variances.shape}")
+    _require_positive(variances)
     return X, means, variances
 
 
@@ -52,11 +49,13 @@ def qda_shapes(X: ArrayLike, means: ArrayLike, covariances: ArrayLike) -> tuple:
     D = arguments.samples(X, need_rows=False)[1]
     C = arguments.classes("means", means, D)
     if covariances.shape != (C, D, D):
-        refuse("covariances must have shape (C, D, D) = {}, not {}", (C, D, D), covariances.shape)
+        raise ValueError(
+            f"covariances must have shape (C, D, D) = {(C, D, D)}, not {covariances.shape}"
+        )
     return X, means, covariances
 
 
-def require_positive(variances: Array) -> None:
+def _require_positive(variances: Array) -> None:
     for at in (int(variances.argmin()), int(variances.argmax())):  # either finds a NaN
         if not 0 < variances.item(at) < math.inf:
             c, d = divmod(at, variances.shape[1])

@@ -4,9 +4,6 @@ from numpy.typing import ArrayLike
 
 from impls import Array
 from impls.contracts import arguments
-from impls.contracts.arguments import refuse
-
-__all__ = ["binary_gradient", "softmax_gradient", "softmax_sgd"]
 
 LOSSES = ("logistic", "perceptron")
 
@@ -58,7 +55,7 @@ def binary_gradient(
     X, w = arguments.floats(("X", "w"), X, w)
     N, D = arguments.samples(X, need_rows=True)
     if w.shape != (D,):
-        refuse("w must have shape (D,) = ({},), not {}", D, w.shape)
+        raise ValueError(f"w must have shape (D,) = ({D},), not {w.shape}")
     b = arguments.real_number("b", b)
     return X, arguments.labels(y, N, 2), w, b, arguments.choice("loss", loss, LOSSES)
 
@@ -70,5 +67,5 @@ def _softmax_model(
     N, D = arguments.samples(X, need_rows=need_rows)
     C = arguments.classes("W", W, D)
     if b.shape != (C,):
-        refuse("b must have shape (C,) = ({},), not {}", C, b.shape)
+        raise ValueError(f"b must have shape (C,) = ({C},), not {b.shape}")
     return X, arguments.labels(y, N, C), W, b

@@ -7,9 +7,6 @@ from numpy.typing import ArrayLike
 
 from impls import Array, Layers
 from impls.contracts import arguments
-from impls.contracts.arguments import refuse
-
-__all__ = ["mlp_forward", "mlp_gradient", "mlp_sgd"]
 
 ACTIVATIONS = ("tanh", "logistic")
 
@@ -43,9 +40,9 @@ def mlp_gradient(
 
     With one output, errors start as (sigmoid(logits) − y) / N.
     """
-    data, checked_weights, checked_biases, activation = mlp_forward(X, weights, biases, activation)
-    y = _labels(y, arguments.samples(data, need_rows=True)[0], checked_biases)
-    return data, y, checked_weights, checked_biases, activation
+    data, Ws, bs = _network(X, weights, biases, need_rows=True)
+    activation = arguments.choice("activation", activation, ACTIVATIONS)
+    return data, arguments.labels(y, len(data), max(len(bs[-1]), 2)), Ws, bs, activation
 
 
 def mlp_sgd(
@@ -65,50 +62,38 @@ def mlp_sgd(
 
     Rows may repeat in `order`, and the last batch may be short.
     """
-    data, checked_weights, checked_biases, activation = mlp_forward(X, weights, biases, activation)
-    y = _labels(y, len(data), checked_biases)
-    sweep = arguments.sweep(order, batch_size, step, len(data))
-    return data, y, checked_weights, checked_biases, *sweep, activation
+    data, Ws, bs = _network(X, weights, biases)
+    activation = arguments.choice("activation", activation, ACTIVATIONS)
+    y = arguments.labels(y, len(data), max(len(bs[-1]), 2))
+    return data, y, Ws, bs, *arguments.sweep(order, batch_size, step, len(data)), activation
 
 
-def _labels(y: ArrayLike, N: int, biases: Layers) -> Array:
-    return arguments.labels(y, N, max(len(biases[len(biases) - 1]), 2))
-
-
-def _network(X: ArrayLike, weights: PerLayer, biases: PerLayer) -> tuple[Array, Layers, Layers]:
-    depth = len(as_list("weights", weights))
-    if depth == 0:
-        refuse("weights must have at least one layer")
-    if len(as_list("biases", biases)) == 0:
-        refuse("biases must have at least one layer")
-    if len(biases) != depth:
-        refuse("biases must have {} layers like weights, not {}", depth, len(biases))
-    data, Ws, bs = as_floats(depth, X, weights, biases)
-    width = arguments.samples(data, need_rows=False)[1]
+def _network(
+    X: ArrayLike, weights: PerLayer, biases: PerLayer, need_rows: bool = False
+) -> tuple[Array, Layers, Layers]:
+    for name, layers in (("weights", weights), ("biases", biases)):
+        if not isinstance(layers, (list, tuple)):
+            kind = type(layers).__name__
+            raise TypeError(f"{name} must be a list of one array per layer, not {kind}")
+        if not layers:
+            raise ValueError(f"{name} must have at least one layer")
+    if len(biases) != (depth := len(weights)):
+        raise ValueError(f"biases must have {depth} layers like weights, not {len(biases)}")
+    data, *arrays = arguments.floats(_names(depth), X, *weights, *biases)
+    Ws, bs = arrays[:depth], arrays[depth:]
+    width = arguments.samples(data, need_rows)[1]
     for i in range(depth):
         shape = Ws[i].shape
         if len(shape) != 2 or shape[0] != width or shape[1] == 0:
-            message = "weights[{}] must have shape ({}, outputs) with outputs ≥ 1, not {}"
-            refuse(message, i, width, shape)
+            raise ValueError(
+                f"weights[{i}] must have shape ({width}, outputs) with outputs ≥ 1, not {shape}"
+            )
         width = shape[1]
         if bs[i].shape != (width,):
-            refuse("biases[{}] must have shape (outputs,) = ({},), not {}", i, width, bs[i].shape)
+            raise ValueError(
+                f"biases[{i}] must have shape (outputs,) = ({width},), not {bs[i].shape}"
+            )
     return data, Ws, bs
-
-
-def as_list(name: str, layers: PerLayer) -> PerLayer:
-    if not isinstance(layers, (list, tuple)):
-        raise TypeError(
-            f"{name} must be a list of one array per layer, not {type(layers).__name__}"
-        )
-    return layers
-
-
-def as_floats(
-    depth: int, X: ArrayLike, weights: PerLayer, biases: PerLayer
-) -> tuple[Array, Layers, Layers]:
-    X, *arrays = arguments.floats(_names(depth), X, *weights, *biases)
-    return X, arrays[:depth], arrays[depth:]
 
 
 @functools.cache

@@ -3,9 +3,6 @@
 from numpy.typing import ArrayLike
 
 from impls.contracts import arguments
-from impls.contracts.arguments import refuse
-
-__all__ = ["trig_features"]
 
 LARGEST_K = 2**30  # beyond any use, and far from where compiled code would wrap 2k + 1
 
@@ -19,5 +16,5 @@ def trig_features(x: ArrayLike, k: int) -> tuple:
     """
     (x,) = arguments.floats(("x",), x)
     if x.ndim != 1:
-        refuse("x must have shape (N,), not {}", x.shape)
+        raise ValueError(f"x must have shape (N,), not {x.shape}")
     return x, arguments.whole_number("k", k, least=0, most=LARGEST_K)

@@ -38,6 +38,8 @@ def qda_log_likelihood(X: Array, means: Array, covariances: Array) -> Array:
                     centred -= L[d, j] * whitened[j]
                 whitened[d] = centred / L[d, d]
                 distance += whitened[d] * whitened[d]
+            if math.isnan(distance) and not np.isnan(X[n] - means[c]).any():
+                distance = math.inf  # whitening turned it into ∞ − ∞
             result[n, c] = -(distance + constant) / 2
     return result
 

@@ -1,23 +1,26 @@
 import math
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from impls import Array
+from impls import Array, Function
 from impls.contracts.gaussian import usable_covariances
-from impls.numba.cholesky import any_in_doubt, factorize
-from impls.numba.compiler import apart, block, inlined, routine
-from impls.numba.elementary import exponent, inverse_sqrt, log, mantissa
-from impls.numba.layout import scratch, uncleared
-from impls.numba.lookahead import idle_cursor
-from impls.numba.objects import in_python, new_array
-from impls.numba.substitution import whiten
-from impls.numba.threads import fill_in_shares
-from impls.numba.transpose import copy
-from impls.numba.vector import (
+from impls.numba.compiler.decorators import inlined, jit_noalloc
+from impls.numba.compiler.entry import entry
+from impls.numba.linalg.cholesky import factorize
+from impls.numba.linalg.layout import scratch, uncleared
+from impls.numba.linalg.lookahead import idle_cursor
+from impls.numba.linalg.screening import secret_probes
+from impls.numba.linalg.substitution import whiten
+from impls.numba.linalg.transpose import copy
+from impls.numba.runtime.parameters import aligned, whole_vectors
+from impls.numba.runtime.threads import fill_in_shares
+from impls.numba.simd.elementary import exponent, inverse_sqrt, log, mantissa
+from impls.numba.simd.vector import (
     FEW,
     WIDE,
     fill,
+    folded,
     for_each_row,
     lanes,
     load,
@@ -33,38 +36,33 @@ from impls.numba.vector import (
 
 LOG_2PI = math.log(2 * math.pi)
 
-_checked = in_python(usable_covariances, lambda same: same)
 
-
-@routine
 def nb_log_likelihood(X: Array, means: Array, variances: Array) -> Array:
-    return _by_rows(_naive_bayes, X, (means, variances), 3 * means.nbytes)
+    return _by_rows(_naive_bayes, X, means, variances, 3 * means.nbytes)
 
 
-@routine
 def qda_log_likelihood(X: Array, means: Array, covariances: Array) -> Array:
-    factors = factorize(covariances, True)
-    if not any_in_doubt(factors):
-        return _from_factors(X, means, factors)
-    # The contract refuses them, or evens out their rounding.
-    return _from_factors(X, means, factorize(_checked(covariances), False))
+    work = (X.shape[1] // 2 + 4) * means.nbytes
+    return _by_rows(_quadratic, X, means, _cholesky(covariances), work)
 
 
-@routine
-def _from_factors(X: Array, means: Array, factors: Array) -> Array:
-    return _by_rows(_quadratic, X, (means, factors), (X.shape[1] // 2 + 4) * means.nbytes)
+def _by_rows(density: Function, X: Array, means: Array, spreads: Array, work: int) -> Array:
+    (C, D), result = means.shape, np.empty((len(X), len(means)), X.dtype)
+    return fill_in_shares(density, X, (means, spreads), result, work + 16 * (D + C) * X.itemsize)
 
 
-@inlined
-def _by_rows(density: Callable, X: Array, model: tuple, work: int) -> Array:
-    C, D = model[0].shape
-    result = new_array((len(X), C), X)
-    fill_in_shares(density, X, model, result, work + 16 * (D + C) * X.itemsize)
-    return result
+def _cholesky(covariances: Array) -> Array:
+    """It also does the costly half of the contract, which it calls only when in doubt."""
+    (C, D, _), probes = covariances.shape, secret_probes(covariances.shape[1], covariances.dtype)
+    factors = aligned((C, D + 2, whole_vectors(D, covariances)), covariances)
+    work = D * (D * D // 6 + 32 * D + 2000) * covariances.itemsize
+    fill_in_shares(factorize, covariances, (probes,), factors, work)
+    if math.isnan(sum(factors[:, -1, 0].tolist())):
+        fill_in_shares(factorize, usable_covariances(covariances), (probes[:0],), factors, work)
+    return factors
 
 
-@apart
-@routine
+@entry
 def _naive_bayes(X: Array, means: Array, variances: Array, result: Array) -> None:
     (C, D), size = means.shape, _block_size(X, means)
     scales, constant = _scales_and_constants(variances)
@@ -81,7 +79,7 @@ def _naive_bayes(X: Array, means: Array, variances: Array, result: Array) -> Non
         copy(result[start:], densities.T[: len(rows)])
 
 
-@block
+@jit_noalloc
 def _samples_in_lanes(
     features: Array, means: Array, scales: Array, constant: Array, densities: Array, coming: Array
 ) -> None:
@@ -95,7 +93,7 @@ def _samples_in_lanes(
                 ahead += pace
                 whitened = (load_wide(features, d, n) - means[c, d]) * scales[c, d]
                 distance += whitened * whitened
-            store(densities, c, n, (distance + constant[c]) * -0.5)
+            store(densities, c, n, _log_density(distance, constant[c]))
 
 
 @inlined
@@ -109,7 +107,7 @@ def _features_in_lanes(
                 centred = load_rows(rows, n, d) - for_each_row(load_part(means, c, d))
                 whitened = centred * for_each_row(load(scales, c, d))
                 parts += whitened * whitened
-            store(densities, c, n, (row_totals(parts) + constant[c]) * -0.5)
+            store(densities, c, n, _log_density(row_totals(parts), constant[c]))
 
 
 @inlined
@@ -118,8 +116,7 @@ def _lanes_along_rows(rows: int, D: int, L: int) -> bool:
     return (rows + 3) // 4 * 4 * (D + 4 * L) < 1.25 * WIDE * L * D
 
 
-@apart
-@routine
+@entry
 def _quadratic(X: Array, means: Array, factors: Array, result: Array) -> None:
     (C, D), size = means.shape, FEW if len(X) <= FEW else _block_size(X, means)
     constant = _scales_and_constants(factors[:, D, :D])[1]
@@ -128,24 +125,54 @@ def _quadratic(X: Array, means: Array, factors: Array, result: Array) -> None:
     for start in range(0, len(X), size):
         rows = X[start : start + size]
         copy(features.T, rows)
-        _by_substitution(features[:, : len(rows)], means, factors, constant, whitened, densities)
+        if _by_substitution(
+            features[:, : len(rows)], means, factors, constant, whitened, densities
+        ):
+            _settle_overflow(rows, means, densities)
         copy(result[start:], densities.T[: len(rows)])
 
 
-@block
+@jit_noalloc
 def _by_substitution(
-    features: Array, means: Array, factors: Array, constant: Array, room: Array, densities: Array
-) -> None:
-    (D, count), cursor = features.shape, idle_cursor(features)
-    for n in range(0, count, WIDE * lanes(features)):
+    features: Array,
+    means: Array,
+    factors: Array,
+    constant: Array,
+    whitened: Array,
+    densities: Array,
+) -> bool:
+    """Returns whether any density is NaN."""
+    (D, count), cursor, wide = features.shape, idle_cursor(features), WIDE * lanes(features)
+    seen = fill(load(features, 0, 0), 0)
+    for n in range(0, count, wide):
         for c in range(len(means)):
             part, upper, scales = features[:, n:], factors[c], factors[c, D + 1]
             if count <= FEW:
-                of_few = whiten(load_few, room, part, means[c], upper, scales, cursor)
-                store(densities, c, n, (of_few + constant[c]) * -0.5)
+                of_few = whiten(load_few, whitened, part, means[c], upper, scales, cursor)
+                store(densities, c, n, _log_density(of_few, constant[c]))
+                seen += total(of_few)
             else:
-                distance = whiten(load_wide, room, part, means[c], upper, scales, cursor)
-                store(densities, c, n, (distance + constant[c]) * -0.5)
+                distance = whiten(load_wide, whitened, part, means[c], upper, scales, cursor)
+                store(densities, c, n, _log_density(distance, constant[c]))
+                seen += folded(distance)
+    return math.isnan(total(seen))
+
+
+@jit_noalloc
+def _settle_overflow(rows: Array, means: Array, densities: Array) -> None:
+    """Whitening may turn an infinite distance into ∞ − ∞."""
+    for n in range(len(rows)):
+        for c in range(len(means)):
+            infinite = math.isnan(densities[c, n])
+            for d in range(rows.shape[1]):
+                infinite &= not math.isnan(rows[n, d] - means[c, d])
+            if infinite:
+                densities[c, n] = -math.inf
+
+
+@inlined
+def _log_density(distance: Any, constant: float) -> Any:
+    return distance * -0.5 - constant / 2
 
 
 @inlined

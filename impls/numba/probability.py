@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from impls import Array
-from impls.numba.compiler import Function, block, inlined, named
-from impls.numba.elementary import exp, sigmoid, tanh
-from impls.numba.lanes import Lanes
-from impls.numba.vector import elementwise, lanes, load, load_four, load_labels, maximum, store
+from impls import Array, Function
+from impls.numba.compiler.decorators import inlined, jit_noalloc, named
+from impls.numba.simd.elementary import exp, sigmoid, tanh
+from impls.numba.simd.lanes import Lanes
+from impls.numba.simd.vector import elementwise, lanes, load, load_four, load_labels, maximum, store
 
 
 @inlined
@@ -26,13 +26,13 @@ def _in_place(function: Callable) -> Function:
         for i in range(fours, length, L):
             store(matrix, 0, i, function(load(matrix, 0, i)))
 
-    return block(named(f"apply_{function.__name__}", apply))
+    return jit_noalloc(named(f"apply_{function.__name__}", apply))
 
 
 apply_exp, apply_sigmoid, apply_tanh = map(_in_place, (exp, sigmoid, tanh))
 
 
-@block
+@jit_noalloc
 def multiply_by_slope(errors: Array, values: Array, is_tanh: bool) -> None:
     """Both are laid out alike."""
     for i in range(0, extent(values), lanes(values)):
@@ -45,8 +45,8 @@ def slope(value: Any, is_tanh: bool) -> Any:
     return 1 - value * value if is_tanh else value * (1 - value)
 
 
-@block
-def softmax_errors(logits: Array, labels: Array, scale: float) -> None:
+@jit_noalloc
+def softmax_errors(logits: Array, labels: Array, scale: float) -> Array:
     """scale · (softmax − onehot) of (C, N) logits, with one sample in each lane."""
     C, L = len(logits), lanes(logits)
     for n in range(0, len(labels), L):
@@ -64,10 +64,11 @@ def softmax_errors(logits: Array, labels: Array, scale: float) -> None:
         for c in range(C):
             store(logits, c, n, load(logits, c, n) * share - if_zero(label, scale))
             label -= 1.0
+    return logits
 
 
-@block
-def binary_errors(scores: Array, labels: Array, scale: float, logistic: bool) -> None:
+@jit_noalloc
+def binary_errors(scores: Array, labels: Array, scale: float, logistic: bool) -> Array:
     """scale times the slope of the loss, at (1, N) scores."""
     if logistic:
         apply_sigmoid(scores)
@@ -76,6 +77,7 @@ def binary_errors(scores: Array, labels: Array, scale: float, logistic: bool) ->
         label = load_labels(labels, n, value)
         predicted = value if logistic else _step(value, 1 - label)  # a tie predicts wrongly
         store(scores, 0, n, (predicted - label) * scale)
+    return scores
 
 
 @elementwise

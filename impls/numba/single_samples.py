@@ -7,14 +7,17 @@ product's set-up would be most of it. Softmax regression is the network with no 
 import math
 from typing import Any
 
-from impls import Array
-from impls.numba.compiler import apart, block, inlined, routine
-from impls.numba.elementary import exp, sigmoid, tanh
-from impls.numba.layout import scratch
+import numpy as np
+
+from impls import Array, Layers
+from impls.numba.compiler.decorators import compile_once, inlined, jit_noalloc
+from impls.numba.compiler.entry import entry
+from impls.numba.linalg.layout import scratch
+from impls.numba.linalg.transpose import copy
 from impls.numba.probability import if_zero, slope
-from impls.numba.threads import run_alone
-from impls.numba.transpose import copy
-from impls.numba.vector import (
+from impls.numba.runtime.parameters import Model, empty_like
+from impls.numba.simd.elementary import exp, sigmoid, tanh
+from impls.numba.simd.vector import (
     fill,
     lanes,
     largest_in_each,
@@ -33,51 +36,53 @@ LEAD = 8  # samples to fetch ahead
 BIAS, VALUES, CHANGES, NUMBERS = range(-4, 0)
 
 
-@inlined
-def goes_one_by_one(order: Array, batch_size: int, most_inputs: int) -> bool:
-    return batch_size == 1 and len(order) > 1 and most_inputs <= WIDEST
+def suits(order: Array, batch_size: int, weights: Layers) -> bool:
+    return batch_size == 1 and len(order) > 1 and max(map(len, weights)) <= WIDEST
 
 
-@routine
-def room_for_layers(widths: Array, like: Array) -> Array:
-    """For a network with these widths, from its inputs to its outputs."""
-    depth, rows, columns = len(widths) - 1, 0, 0
+def sweep(
+    X: Array, y: Array, model: Model, order: Array, step: float, is_tanh: bool, binary: bool
+) -> Model:
+    new_model = empty_like(model)
+    _sweep(X, y, order, float(step), model, new_model, is_tanh, binary)
+    return new_model
+
+
+@entry
+def _sweep(
+    X: Array,
+    y: Array,
+    order: Array,
+    step: float,
+    model: Model,
+    into: Model,
+    is_tanh: bool,
+    binary: bool,
+) -> None:
+    (weights, biases), depth = model, len(model[0])
+    widths, rows, columns = np.full(depth + 1, X.shape[1]), 0, 0
     for i in range(depth):
+        widths[i + 1] = len(biases[i])
         rows, columns = max(rows, widths[i] - BIAS), max(columns, widths[i + 1])
-    return scratch(depth * rows, columns, like).reshape(depth, rows, -1)
+    layers = scratch(depth * rows, columns, X).reshape(depth, rows, -1)
+    for i in range(depth):
+        _put_layer(layers[i], weights[i], biases[i])
+    _descend(X, y, order, step, layers, widths, is_tanh, binary)
+    for i in range(depth):
+        copy(into[0][i], layers[i, : widths[i], : widths[i + 1]])
+        copy(into[1][i][None], layers[i, BIAS:VALUES, : widths[i + 1]])
 
 
-@block
-def put_layer(layer: Array, W: Array, b: Array) -> None:
+@jit_noalloc
+def _put_layer(layer: Array, W: Array, b: Array) -> None:
     copy(layer, W)
     for c in range(layer.shape[1]):
         layer[BIAS, c] = b[c] if c < len(b) else -math.inf  # the padding gets no probability
         layer[NUMBERS, c] = c
 
 
-@block
-def get_layer(layer: Array, W: Array, b: Array) -> None:
-    copy(W, layer[: len(W), : len(b)])
-    copy(b[None], layer[BIAS:VALUES, : len(b)])
-
-
-@inlined
-def one_by_one(
-    X: Array,
-    y: Array,
-    order: Array,
-    step: float,
-    layers: Array,
-    widths: Array,
-    is_tanh: bool,
-    binary: bool,
-) -> None:
-    job = X, y, order, step, layers, widths, is_tanh, binary
-    run_alone(_descend, job, 64 * len(order) * layers.nbytes)
-
-
-@apart
-@block
+@compile_once
+@jit_noalloc
 def _descend(
     X: Array,
     y: Array,

@@ -4,24 +4,21 @@ from typing import Any
 import numpy as np
 
 from impls import Array
-from impls.numba.compiler import apart, block, inlined, routine
-from impls.numba.elementary import LARGEST_ANGLE, cos, sin
-from impls.numba.layout import uncleared
-from impls.numba.objects import new_array
-from impls.numba.threads import fill_in_shares
-from impls.numba.transpose import copy
-from impls.numba.vector import fill, lanes, load_four, prefetch, store
+from impls.numba.compiler.decorators import inlined, jit_noalloc
+from impls.numba.compiler.entry import entry
+from impls.numba.linalg.layout import uncleared
+from impls.numba.linalg.transpose import copy
+from impls.numba.runtime.threads import fill_in_shares
+from impls.numba.simd.elementary import LARGEST_ANGLE, cos, sin
+from impls.numba.simd.vector import fill, lanes, load_four, prefetch, store
 
 
-@routine
 def trig_features(x: Array, k: int) -> Array:
-    features = new_array((len(x), 2 * k + 1), x)
-    fill_in_shares(_fill_features, x, (k,), features, 16 * (2 * k + 8) * x.itemsize)
-    return features
+    features = np.empty((len(x), 2 * k + 1), x.dtype)
+    return fill_in_shares(_fill_features, x, (k,), features, 16 * (2 * k + 8) * x.itemsize)
 
 
-@apart
-@routine
+@entry
 def _fill_features(x: Array, k: int, features: Array) -> None:
     size = 4 * lanes(x)  # one point in each lane
     head = k if k < 2 * size else size  # further harmonics fill the lanes by themselves
@@ -54,7 +51,7 @@ def _fill_features(x: Array, k: int, features: Array) -> None:
             _extend(rows[:, 1 : k + 1], rows[:, k + 1 :])
 
 
-@block
+@jit_noalloc
 def _extend(sines: Array, cosines: Array) -> None:
     """Each row from its first four vectors of harmonics. It is at least twice as long."""
     k, size = sines.shape[1], 4 * lanes(sines)

@@ -50,6 +50,11 @@ def qda_log_likelihood(X: Array, means: Array, covariances: Array) -> Array:
                 1, inverses[c], block - means[c], side=1, lower=1, trans_a=1, overwrite_b=1
             )
             np.einsum("nd,nd->n", whitened, whitened, out=distance[c])
+        if distance.size and math.isnan(distance.item(distance.argmax())):
+            for c in range(C):  # whitening may have turned an infinite distance into ∞ − ∞
+                distance[c, np.isnan(distance[c]) & ~np.isnan(block - means[c]).any(axis=1)] = (
+                    np.inf
+                )
         result[rows] = ((distance + constant[:, None]) * -0.5).T
     return result
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from reports.analysis.ratios import CONFIDENCE
+from hotkernels.timing.intervals import CONFIDENCE
 
 LEAST_SIZES = 4
 WORST_MISFIT = 2  # a curve further than this factor from a point explains nothing

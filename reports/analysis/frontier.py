@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from reports.analysis.standings import Entry
+from .time_to_target import Entry
 
 
 class Arrival(NamedTuple):

@@ -12,11 +12,12 @@ from typing import Literal
 import numpy as np
 from scipy import stats
 
-from reports import text
-from reports.analysis import speed, standing
-from reports.results import PEER_ROLES, Case, Check, Column, KernelResult, Run
+from hotkernels.results import PEER_ROLES, Case, Check, Column, KernelResult, Run
+from hotkernels.timing.intervals import ratio_of
 
-FALSE_ALARMS = 0.05  # for a whole comparison, shared among its rows
+from .. import text
+from . import eligibility, speed
+
 MARGIN = 1.15  # ratios drift too, alike on all of a kernel's inputs, so no interval shows it
 ONE_INPUT_MARGIN = 1.5  # the same for a single input, whose memory layout is luck
 STALL = 3  # no drift of raw times comes near this factor
@@ -88,7 +89,7 @@ def compare(old: Run, new: Run) -> Comparison:
     unjudged = [f"{name}: only in the old run" for name in before.keys() - _names(new.kernels)]
     for kernel in new.kernels:
         earlier = before.get(kernel.name)
-        was_wrong = _names(standing.disqualified(earlier)) if earlier else set()
+        was_wrong = _names(eligibility.disqualified(earlier)) if earlier else set()
         unjudged += [] if earlier else [f"{kernel.name}: only in the new run"]
         for column in kernel.columns:
             failures = kernel.failures(column)
@@ -131,8 +132,8 @@ def _stalled(old: KernelResult, new: KernelResult, column: Column) -> list[str]:
 def _shifts(old: KernelResult, new: KernelResult, column: str) -> list[_Shift]:
     sources = {each.name: each.source for each in old.columns}
     steady = [c.name for c in new.columns if c.name != column and sources.get(c.name) == c.source]
-    before, shifts = {case.id: case for case in standing.ranked(old)}, []
-    for case in standing.ranked(new):
+    before, shifts = {case.id: case for case in eligibility.ranked(old)}, []
+    for case in eligibility.ranked(new):
         earlier = before.get(case.id)
         shared = case.timings.keys() & earlier.timings.keys() if earlier else set()
         anchors = [name for name in steady if name in shared]
@@ -163,9 +164,8 @@ def _changes(rows: list[tuple[str, Column, list[_Shift]]]) -> list[Change]:
         centre = statistics.fmean(shift.value for shift in shifts)
         error = math.sqrt(sum(shift.variance for shift in shifts)) / len(shifts)
         freedom = sum(shift.freedom for shift in shifts)
-        reach = error * stats.t.isf(FALSE_ALARMS / comparisons, freedom)
-        ratio, low, high = (math.exp(centre + side * reach) for side in (0, -1, 1))
-        return Change(kernel, column, case, len(shifts), ratio, low, high)
+        ratio = ratio_of(centre, error, freedom, comparisons)
+        return Change(kernel, column, case, len(shifts), ratio.value, ratio.low, ratio.high)
 
     changes = []
     for kernel, column, shifts in rows:

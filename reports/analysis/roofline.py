@@ -1,10 +1,12 @@
 """How close a timing comes to what the machine's arithmetic and memory allow."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
-from reports.analysis import speed
-from reports.results import Case, Run
+from hotkernels.results import Case, Run
+
+from . import speed
 
 
 @dataclass(frozen=True)
@@ -16,12 +18,12 @@ class Point:
 
 
 def point(run: Run, case: Case, column: str) -> Point | None:
-    """Memory bounds only data that cannot stay in the largest cache."""
+    """Memory bounds only data that is known not to fit the largest cache."""
     limit = next((limit for limit in run.limits if limit.threads == case.threads), None)
     if not (limit and case.flops and case.bytes and column in case.timings):
         return None
     computing = case.flops / limit.flops[case.dtype]
-    moving = case.bytes / limit.bytes if case.bytes > (run.machine.cache_bytes or 0) else 0
+    moving = case.bytes / limit.bytes if case.bytes > (run.machine.cache_bytes or math.inf) else 0
     taken = speed.seconds(case, column)
     bound: Literal["arithmetic", "memory"] = "memory" if moving > computing else "arithmetic"
     return Point(case.flops / case.bytes, case.flops / taken, max(computing, moving) / taken, bound)

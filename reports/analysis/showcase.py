@@ -3,8 +3,9 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from reports.results import showcase as record
-from reports.text import percent
+from hotkernels.results import showcase as record
+
+from ..text import percent
 
 ALIKE = 0.03  # accuracies this close are called alike
 

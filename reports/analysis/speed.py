@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from statistics import geometric_mean as mean_time
 
-from reports.analysis.ratios import Ratio, geometric_mean, speedup
-from reports.results import PEER_ROLES, Case, FirstCall, KernelResult, Run
+from hotkernels.results import PEER_ROLES, Case, FirstCall, KernelResult, Run
+from hotkernels.timing.intervals import Ratio, geometric_mean, speedup
 
 
 @dataclass(frozen=True)
@@ -72,18 +72,18 @@ def main_setting(cases: Iterable[Case]) -> list[Case]:
     return next(iter(by_setting(cases).values()), [])
 
 
-def sweeps(cases: Iterable[Case]) -> dict[str, list[Case]]:
+def by_series(cases: Iterable[Case]) -> dict[str, list[Case]]:
     groups = defaultdict(list)
     for case in cases:
         groups[case.series].append(case)
     return {series: sorted(group, key=lambda case: case.n) for series, group in groups.items()}
 
 
-def crossovers(sweep: list[Case], column: str, rival: str) -> list[tuple[Duel, Duel]]:
+def crossovers(curve: list[Case], column: str, rival: str) -> list[tuple[Duel, Duel]]:
     """The measured sizes between which a detectable lead changes hands."""
     decided = [
         duel
-        for duel in duels(sweep, column, [rival])
+        for duel in duels(curve, column, [rival])
         if duel.ratio.verdict != "no detectable difference"
     ]
     return [(a, b) for a, b in itertools.pairwise(decided) if a.ratio.verdict != b.ratio.verdict]

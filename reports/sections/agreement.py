@@ -1,9 +1,10 @@
 """Is the fast version still right?"""
 
-from reports import wording
-from reports.analysis import standing
-from reports.results import PEER_ROLES, Run
-from reports.sections import Section
+from hotkernels.results import PEER_ROLES, Run
+
+from .. import wording
+from ..analysis import eligibility
+from . import Section
 
 ORDER = 10
 
@@ -15,7 +16,7 @@ def build(run: Run) -> Section | None:
     failures = [
         (kernel.name, column.label, wording.failure(kernel.failures(column)[0]))
         for kernel in run.kernels
-        for column in standing.disqualified(kernel)
+        for column in eligibility.disqualified(kernel)
     ]
     misses = [
         (kernel.name, column.label, wording.failure(check))

@@ -1,13 +1,14 @@
 """Which batch size?"""
 
-from reports import text
-from reports.analysis import critical_batch
-from reports.analysis.critical_batch import CriticalBatch
-from reports.analysis.standings import Entry, Standings, clearly_above
-from reports.results import Run
-from reports.results.tradeoffs import Comparison
-from reports.sections import Section
-from reports.tradeoffs import fair_figures, textbook_figures, words
+from hotkernels.results import Run
+from hotkernels.results.tradeoffs import Comparison
+
+from .. import text
+from ..analysis import critical_batch
+from ..analysis.critical_batch import CriticalBatch
+from ..analysis.time_to_target import Entry, Standings, clearly_above
+from ..tradeoffs import fair_figures, textbook_figures, words
+from . import Section
 
 ORDER = 51
 

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from reports import column_style, figures, wording
-from reports.analysis import roofline, speed, standing
-from reports.results import Limit, Run
-from reports.sections import Section
+from hotkernels.results import Limit, Run
+
+from .. import column_style, figures, wording
+from ..analysis import eligibility, roofline, speed
+from . import Section
 
 ORDER = 60
 
@@ -16,7 +17,7 @@ ORDER = 60
 def build(run: Run) -> Section | None:
     rows: list[dict[str, Any]] = []
     for kernel in run.kernels:
-        cases = [c for c in speed.main_setting(standing.ranked(kernel)) if c.bytes and c.flops]
+        cases = [c for c in speed.main_setting(eligibility.ranked(kernel)) if c.bytes and c.flops]
         for duel in sorted(speed.against_field(kernel, cases), key=lambda d: d.case.bytes or 0)[
             -1:
         ]:
@@ -36,6 +37,7 @@ def build(run: Run) -> Section | None:
     context = {
         "rows": rows,
         "limits": run.limits,
+        "cache_known": bool(run.machine.cache_bytes),
         "setting": wording.setting(first.dtype, first.threads),
         "figure": _figure(run, rows, limit, first.dtype),
     }

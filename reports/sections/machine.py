@@ -1,7 +1,8 @@
 """Where the numbers come from, and how to get them again."""
 
-from reports.results import Run
-from reports.sections import Section
+from hotkernels.results import Run
+
+from . import Section
 
 ORDER = 90
 

@@ -5,10 +5,11 @@ from typing import Any
 from markupsafe import Markup
 from matplotlib.ticker import EngFormatter
 
-from reports import column_style, figures, text, wording
-from reports.analysis import roofline, speed, standing
-from reports.results import Case, KernelResult, Run
-from reports.sections import Section
+from hotkernels.results import Case, KernelResult, Run
+
+from .. import column_style, figures, text, wording
+from ..analysis import eligibility, roofline, speed
+from . import Section
 
 ORDER = 30
 
@@ -23,25 +24,25 @@ def build(run: Run) -> Section | None:
 
 
 def _kernel(run: Run, kernel: KernelResult) -> dict[str, Any]:
-    cases = standing.ranked(kernel)
+    cases = eligibility.ranked(kernel)
     main = speed.main_setting(cases)
-    sweeps = [s for s in speed.sweeps(main).values() if len(s) > 1 and not s[0].held_out]
+    curves = [s for s in speed.by_series(main).values() if len(s) > 1 and not s[0].held_out]
     ranked = {case.id: case for case in cases}
     return {
         "name": kernel.name,
         "labels": kernel.labels,
         "baseline": kernel.labels[kernel.baseline],
-        "panels": [(_figure(run, kernel, sweep), _crossovers(kernel, sweep)) for sweep in sweeps],
+        "panels": [(_figure(run, kernel, curve), _crossovers(kernel, curve)) for curve in curves],
         "compiling": list(filter(None, (_compiling(kernel, main, n) for n in kernel.labels))),
         "rows": [_row(run, kernel, case, ranked.get(case.id)) for case in kernel.cases],
     }
 
 
-def _figure(run: Run, kernel: KernelResult, sweep: list[Case]) -> Markup:
+def _figure(run: Run, kernel: KernelResult, curve: list[Case]) -> Markup:
     figure = figures.panel((4.2, 3.5))
     axes, styles = figure.subplots(), column_style.styles(run)
     for column in kernel.columns:
-        if timed := [case for case in sweep if column.name in case.timings]:
+        if timed := [case for case in curve if column.name in case.timings]:
             main = column.role in ("fast", "baseline", "user")
             axes.plot(
                 [case.n for case in timed],
@@ -52,7 +53,7 @@ def _figure(run: Run, kernel: KernelResult, sweep: list[Case]) -> Markup:
                 **styles[column.name],
             )
     title = " · ".join(
-        filter(None, [sweep[0].series, wording.setting(sweep[0].dtype, sweep[0].threads)])
+        filter(None, [curve[0].series, wording.setting(curve[0].dtype, curve[0].threads)])
     )
     axes.set(xscale="log", yscale="log", xlabel="N", ylabel="time per call")
     axes.set_title(title, fontsize=9)
@@ -63,13 +64,13 @@ def _figure(run: Run, kernel: KernelResult, sweep: list[Case]) -> Markup:
     return figures.image(figure, f"Time per call of {kernel.name} against N, for {title}")
 
 
-def _crossovers(kernel: KernelResult, sweep: list[Case]) -> str:
+def _crossovers(kernel: KernelResult, curve: list[Case]) -> str:
     baseline = kernel.labels[kernel.baseline]
     found = [
         f"{label} {'overtakes' if after.ratio.verdict == 'faster' else 'falls behind'} {baseline} "
         f"between N={before.case.n:,} and {after.case.n:,}."
         for name, label in kernel.labels.items()
-        for before, after in speed.crossovers(sweep, name, kernel.baseline)
+        for before, after in speed.crossovers(curve, name, kernel.baseline)
     ]
     return " ".join(found) or f"No column was seen to cross {baseline} at these sizes."
 

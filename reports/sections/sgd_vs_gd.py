@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from reports import text
-from reports.analysis.standings import Standings, clearly_above
-from reports.results import Run
-from reports.results.tradeoffs import Comparison, SgdVsGd
-from reports.sections import Section
-from reports.tradeoffs import fair_figures, words
+from hotkernels.results import Run
+from hotkernels.results.tradeoffs import Comparison, SgdVsGd
+
+from .. import text
+from ..analysis.time_to_target import Standings, clearly_above
+from ..tradeoffs import fair_figures, words
+from . import Section
 
 ORDER = 50
 

@@ -5,11 +5,12 @@ from markupsafe import Markup
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator, PercentFormatter
 from numpy.typing import ArrayLike
 
-from reports import figures
-from reports.analysis import showcase as findings
-from reports.results import Run
-from reports.results.showcase import SIDE, Deep, Point, Showcase, Trig
-from reports.sections import Section
+from hotkernels.results import Run
+from hotkernels.results.showcase import SIDE, Deep, Point, Showcase, Trig
+
+from .. import figures
+from ..analysis import showcase as findings
+from . import Section
 
 ORDER = 70
 

@@ -5,9 +5,10 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from reports import column_style
-from reports.results import PEER_ROLES, KernelResult, Run
-from reports.sections import Section
+from hotkernels.results import PEER_ROLES, KernelResult, Run
+
+from .. import column_style
+from . import Section
 
 ORDER = 80
 

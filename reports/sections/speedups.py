@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from reports import column_style, figures, text, wording
-from reports.analysis import speed, standing
-from reports.analysis.ratios import MARGIN, Ratio
-from reports.analysis.speed import Duel
-from reports.results import PEER_ROLES, Case, Column, KernelResult, Run
-from reports.sections import Section
+from hotkernels.results import PEER_ROLES, Case, Column, KernelResult, Run
+from hotkernels.timing.intervals import MARGIN, Ratio
+
+from .. import column_style, figures, text, wording
+from ..analysis import eligibility, speed
+from ..analysis.speed import Duel
+from . import Section
 
 ORDER = 20
 
@@ -20,7 +21,7 @@ Ranked = list[tuple[KernelResult, list[Case]]]
 
 
 def build(run: Run) -> Section | None:
-    ranked = [(kernel, cases) for kernel in run.kernels if (cases := standing.ranked(kernel))]
+    ranked = [(kernel, cases) for kernel in run.kernels if (cases := eligibility.ranked(kernel))]
     if not ranked:
         return None
     rows = [_row(kernel, speed.main_setting(cases)) for kernel, cases in ranked]
@@ -40,7 +41,7 @@ def build(run: Run) -> Section | None:
         "noise": _noise_sentence(noise),
         "margin": MARGIN - 1,
     }
-    findings = [*_own_findings(ranked, field), *_users_findings(ranked)]
+    findings = [*_own_findings(run.kernels, ranked, field), *_users_findings(ranked)]
     return Section("Is it faster?", context, findings)
 
 
@@ -104,7 +105,9 @@ def _field_table(ranked: Ranked, field: dict[str, list[Duel]]) -> dict[str, Any]
     return {"headings": headings, "rows": rows} if rows else None
 
 
-def _own_findings(ranked: Ranked, field: dict[str, list[Duel]]) -> list[str]:
+def _own_findings(
+    every_kernel: list[KernelResult], ranked: Ranked, field: dict[str, list[Duel]]
+) -> list[str]:
     by_kernel = {
         kernel.name: duels
         for kernel, cases in ranked
@@ -120,6 +123,7 @@ def _own_findings(ranked: Ranked, field: dict[str, list[Duel]]) -> list[str]:
         findings.append(
             f"Over {wording.count(len(every), 'input')}, Numba is "
             f"{wording.compared_with(speed.overall(every), 'vectorized NumPy')}{span}."
+            + _left_out(every_kernel, len(every))
         )
     duels = list(itertools.chain(*field.values()))
     peers = {c.label: c for k, cases in ranked for c in k.columns if _is_timed_peer(c, cases)}
@@ -130,8 +134,32 @@ def _own_findings(ranked: Ranked, field: dict[str, list[Duel]]) -> list[str]:
             f"Numba is {wording.compared_with(speed.overall(duels), rivals)}: ahead on "
             f"{wording.count(verdicts['faster'], 'input')}, level on "
             f"{verdicts['no detectable difference']} and behind on {verdicts['slower']}."
+            + _rivals_left_out(every_kernel)
         )
     return findings
+
+
+def _left_out(kernels: list[KernelResult], counted: int) -> str:
+    missing = (
+        sum(len(kernel.cases) for kernel in kernels if speed.with_role(kernel, "fast")) - counted
+    )
+    if not missing:
+        return ""
+    return (
+        f" That leaves out {wording.count(missing, 'input')}, on which one of them is not ranked."
+    )
+
+
+def _rivals_left_out(kernels: list[KernelResult]) -> str:
+    busy = sum(
+        eligibility.oversteps(case, name)
+        for kernel in kernels
+        for case in kernel.cases
+        for name in case.timings.keys() & speed.with_role(kernel, "fast", "baseline", *PEER_ROLES)
+    )
+    return f" That leaves out {wording.count(busy, 'timing')} that used too many cores." * bool(
+        busy
+    )
 
 
 def _is_timed_peer(column: Column, cases: list[Case]) -> bool:

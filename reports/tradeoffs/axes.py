@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
-from reports import figures
+from .. import figures
 
 Unit = Literal["seconds", "number"]
 GREY = "#666666"

@@ -8,13 +8,14 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 
-from reports import figures
-from reports.analysis.critical_batch import CriticalBatch
-from reports.analysis.frontier import arrivals, frontier
-from reports.analysis.standings import Entry, Standings
-from reports.results.tradeoffs import Comparison, Form, Method
-from reports.tradeoffs import words
-from reports.tradeoffs.axes import GREY, by_batch, log_axis, mark_target, panel, percent_axis
+from hotkernels.results.tradeoffs import Comparison, Form, Method
+
+from .. import figures
+from ..analysis.critical_batch import CriticalBatch
+from ..analysis.frontier import arrivals, frontier
+from ..analysis.time_to_target import Entry, Standings
+from . import words
+from .axes import GREY, by_batch, log_axis, mark_target, panel, percent_axis
 
 ByForm = Mapping[Form, Standings]
 

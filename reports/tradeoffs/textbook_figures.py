@@ -7,10 +7,11 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from reports import figures
-from reports.analysis.standings import accuracy_interval
-from reports.results.tradeoffs import Comparison, UntunedRun
-from reports.tradeoffs.axes import by_batch, log_axis, percent_axis
+from hotkernels.results.tradeoffs import Comparison, UntunedRun
+
+from .. import figures
+from ..analysis.time_to_target import accuracy_interval
+from .axes import by_batch, log_axis, percent_axis
 
 # Each is drawn smaller than the one before, so that equal results all stay visible.
 TRAINERS = {"sklearn": ("MLPClassifier", 8), "vectorized": ("NumPy", 5), "numba": ("Numba", 2.5)}

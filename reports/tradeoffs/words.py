@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
-from reports import text
-from reports.analysis.standings import Entry, Standings, accuracy_interval
-from reports.results.tradeoffs import Comparison, Form, Task
+from hotkernels.results.tradeoffs import Comparison, Form, Task
+
+from .. import text
+from ..analysis.time_to_target import Entry, Standings, accuracy_interval
 
 FORMS: dict[Form, str] = {"vectorized": "NumPy", "numba": "Numba"}
 

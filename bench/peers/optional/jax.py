@@ -10,10 +10,11 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from bench import nested
-from bench.kernel import Arguments
-from bench.peers.variants import fastest
-from bench.subject import Call
+from hotkernels.agreement import nested
+from hotkernels.kernel import Arguments
+from hotkernels.runner import Call
+
+from ..variants import fastest
 
 LABEL = "JAX"
 ROLE = "library"

@@ -8,10 +8,11 @@ from typing import Any, Literal
 import torch
 from torch import Tensor
 
-from bench import nested
-from bench.kernel import Arguments
-from bench.peers.variants import fastest
-from bench.subject import Call
+from hotkernels.agreement import nested
+from hotkernels.kernel import Arguments
+from hotkernels.runner import Call
+
+from ..variants import fastest
 
 LABEL = "PyTorch"
 ROLE = "library"

@@ -3,11 +3,12 @@
 import numpy as np
 from sklearn.linear_model import Perceptron
 
-from bench.studies.demos import maps, recipes, sets
-from bench.studies.demos.effort import Effort
-from bench.studies.demos.scoring import compare, trained
-from bench.studies.demos.twins import linear_twin
-from reports.results.showcase import Binary, LossPair
+from hotkernels.results.showcase import Binary, LossPair
+
+from . import maps, recipes, sets
+from .effort import Effort
+from .scoring import compare, trained
+from .twins import linear_twin
 
 
 def measure(effort: Effort) -> Binary:

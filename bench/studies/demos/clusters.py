@@ -1,10 +1,11 @@
 """Logistic regression, QDA and naive Bayes on three overlapping clusters."""
 
-from bench.studies.demos import maps, recipes, sets
-from bench.studies.demos.effort import Effort
-from bench.studies.demos.scoring import compare, score, trained
+from hotkernels.results.showcase import Clusters
 from impls.models import QDA, NaiveBayes, from_sklearn
-from reports.results.showcase import Clusters
+
+from . import maps, recipes, sets
+from .effort import Effort
+from .scoring import compare, score, trained
 
 
 def measure(effort: Effort) -> Clusters:

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from bench.studies.demos import recipes, sets
-from bench.studies.demos.effort import Effort
-from bench.studies.demos.scoring import compare, fit, score, trained
-from bench.studies.demos.twins import network_twin
+from hotkernels.results.showcase import Deep, Training
 from impls import Layers
 from impls.models import NeuralNetwork
 from impls.models.start import initial_layers
-from reports.results.showcase import Deep, Training
+
+from . import recipes, sets
+from .effort import Effort
+from .scoring import compare, fit, score, trained
+from .twins import network_twin
 
 
 def measure(effort: Effort) -> Deep:

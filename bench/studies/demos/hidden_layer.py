@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from bench.studies.demos import maps, recipes, sets
-from bench.studies.demos.effort import Effort
-from bench.studies.demos.scoring import compare, fit, score, trained
-from bench.studies.demos.twins import network_twin
+from hotkernels.results.showcase import Comparison, HiddenLayer, Series
 from impls.models import NeuralNetwork, from_sklearn
 from impls.models.start import initial_layers
-from reports.results.showcase import Comparison, HiddenLayer, Series
+
+from . import maps, recipes, sets
+from .effort import Effort
+from .scoring import compare, fit, score, trained
+from .twins import network_twin
 
 # An epoch of plain SGD then goes as far as one of MLPClassifier's, at batch 200 and momentum 0.9.
 BATCH_SIZE = 20

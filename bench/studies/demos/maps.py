@@ -4,11 +4,12 @@ import contourpy
 import numpy as np
 from matplotlib.path import Path
 
-from bench.studies.demos.sets import Task
+from hotkernels.results.showcase import SIDE, Atlas, Map, Point
 from impls import Array
 from impls.models import metrics
 from impls.models.classifier import Classifier
-from reports.results.showcase import SIDE, Atlas, Map, Point
+
+from .sets import Task
 
 GRID = 81
 POINTS_SHOWN = 300

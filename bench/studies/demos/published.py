@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from bench.studies.demos import recipes, sets
-from bench.studies.demos.effort import Effort
-from reports.results.showcase import Published
+from hotkernels.results.showcase import Published
+
+from . import recipes, sets
+from .effort import Effort
 
 DECIMALS = 6
 

@@ -7,8 +7,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neural_network import MLPClassifier
 
-from bench.studies.demos.sets import COURSE_SEED
 from impls.models import BinaryLinear, NeuralNetwork, SoftmaxRegression
+
+from .sets import COURSE_SEED
 
 LINEAR_STEP = 0.5
 CLUSTER_STEP = 0.01

@@ -1,17 +1,18 @@
 """Fits, times and scores a model of ours or of scikit-learn's in one and the same way."""
 
 import copy
-import time
 import warnings
 from typing import Any
 
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss
 
-from bench.studies.demos.sets import Task
+from hotkernels.results.showcase import Comparison, Score
+from hotkernels.timing.clock import elapsed
 from impls.models import DivergenceWarning
 from impls.models.classifier import Classifier
-from reports.results.showcase import Comparison, Score
+
+from .sets import Task
 
 _INTERRUPTED = "Training interrupted by user"
 
@@ -35,9 +36,7 @@ def timed_fit(model: Any, *data: Any) -> float:
     """Seconds for one fit, after a one-update rehearsal has paid for imports and compilation."""
     lengths = {"updates", "epochs", "max_iter"} & model.get_params().keys()
     fit(copy.deepcopy(model).set_params(**dict.fromkeys(lengths, 1)), *data)
-    began = time.perf_counter()
-    fit(model, *data)
-    return time.perf_counter() - began
+    return elapsed(lambda: fit(model, *data))
 
 
 def score(model: Any, task: Task, seconds: float | None = None) -> Score:

@@ -6,8 +6,9 @@ import numpy as np
 from sklearn.datasets import make_blobs, make_classification, make_moons
 from sklearn.model_selection import train_test_split
 
-from bench.data import Dataset, Part, embedded_digits, split
 from impls import Array
+
+from ...data import Dataset, Part, embedded_digits, split
 
 COURSE_SEED = 42
 

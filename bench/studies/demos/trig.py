@@ -7,11 +7,12 @@ from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from bench.studies.demos.effort import Effort
-from bench.studies.demos.scoring import timed_fit
+from hotkernels.results.showcase import Trig, TrigChoice, TrigFit
 from impls import Array, vectorized
 from impls.models import TrigRegression, TrigRegressionCV
-from reports.results.showcase import Trig, TrigChoice, TrigFit
+
+from .effort import Effort
+from .scoring import timed_fit
 
 MAX_K, FOLDS, NOISE = 12, 5, 3.0
 

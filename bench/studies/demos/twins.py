@@ -5,10 +5,11 @@ import copy
 import numpy as np
 from sklearn.neural_network import MLPClassifier
 
-from bench.data import Part
-from bench.studies.demos import recipes
 from impls import Layers
 from impls.models import NeuralNetwork
+
+from ...data import Part
+from . import recipes
 
 
 def network_twin(model: NeuralNetwork, data: Part, start: tuple[Layers, Layers]) -> MLPClassifier:

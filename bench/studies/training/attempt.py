@@ -2,10 +2,11 @@
 
 import statistics
 
-from bench.studies.training.problem import Problem
-from bench.studies.training.run import UNCHECKED_SHARE, Run, checkpoints
-from bench.studies.training.search import Check, blew_up
-from reports.results.tradeoffs import Attempt, Form, Point, Score
+from hotkernels.results.tradeoffs import Attempt, Form, Point, Score
+
+from .problem import Problem
+from .run import UNCHECKED_SHARE, Run, checkpoints
+from .search import Check, blew_up
 
 CURVE_GROWTH = 1.35
 RUN_ON = 4  # times the updates to the goal, so that a curve shows where it was heading

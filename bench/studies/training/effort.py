@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bench.kernel import Profile
+from hotkernels.kernel import Profile
 
 
 @dataclass(frozen=True)

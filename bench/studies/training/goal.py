@@ -5,11 +5,12 @@ import math
 import numpy as np
 from scipy import stats
 
-from bench.data import Part
-from bench.studies.training.problem import Parameters, Problem
+from hotkernels.results.tradeoffs import Outcome, Target
 from impls import Array
 from impls.models import metrics
-from reports.results.tradeoffs import Outcome, Target
+
+from ...data import Part
+from .problem import Parameters, Problem
 
 GAP_SHARE = 0.1
 LEAST_GAP = 0.01

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from bench.data import Part, Splits
-from bench.studies.training.effort import Effort
+from hotkernels.results.tradeoffs import Form, Score, Task
 from impls import Array
 from impls.models import metrics
 from impls.models.start import initial_layers
-from reports.results.tradeoffs import Form, Score, Task
+
+from ...data import Part, Splits
+from .effort import Effort
 
 Parameters = tuple[Any, Any]
 

@@ -8,12 +8,13 @@ from time import perf_counter
 
 import numpy as np
 
-from bench.studies.training.attempt import attempt
-from bench.studies.training.effort import Effort
-from bench.studies.training.goal import Goal, choose_target
-from bench.studies.training.problem import FORMS, Problem
-from bench.studies.training.search import RUNGS_PER_DOUBLING, SEEDS, search, step_at
-from reports.results.tradeoffs import Form, Method
+from hotkernels.results.tradeoffs import Form, Method
+
+from .attempt import attempt
+from .effort import Effort
+from .goal import Goal, choose_target
+from .problem import FORMS, Problem
+from .search import RUNGS_PER_DOUBLING, SEEDS, search, step_at
 
 MINI_BATCH = 32
 PILOT_RUNG = -4

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from functools import lru_cache
 
-from bench import data
-from bench.studies import StudyOptions
-from bench.studies.training.effort import EFFORTS
-from bench.studies.training.problem import Problem
-from bench.studies.training.race import Race
+from ... import data
+from .. import StudyOptions
+from .effort import EFFORTS
+from .problem import Problem
+from .race import Race
 
 
 def race_for(model: type[Problem], options: StudyOptions) -> Race:

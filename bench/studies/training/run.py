@@ -6,9 +6,10 @@ from time import perf_counter
 
 import numpy as np
 
-from bench.studies.training.problem import Problem
+from hotkernels.results.tradeoffs import Form
 from impls import Array
-from reports.results.tradeoffs import Form
+
+from .problem import Problem
 
 # The target is checked each time the updates have grown by this factor, for every method alike.
 CHECK_GROWTH = 1.06
@@ -45,7 +46,7 @@ class Run:
         self._shuffler = np.random.default_rng([seed, 1])
         self._unused = np.empty(0, np.int64)
 
-    def advance(self, updates: int) -> "Run":
+    def advance(self, updates: int) -> Run:
         """Train until `updates` have been made in all. Shuffling is on the clock."""
         began = perf_counter()
         order = self._next_rows((updates - self.updates) * self.batch_size)

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from time import perf_counter
 
-from bench.studies.training.problem import Parameters, Problem
-from bench.studies.training.run import UNCHECKED_SHARE, Run, checkpoints, next_checkpoint
-from reports.results.tradeoffs import Outcome, Score, SearchEnd, StepTrial
+from hotkernels.results.tradeoffs import Outcome, Score, SearchEnd, StepTrial
+
+from .problem import Parameters, Problem
+from .run import UNCHECKED_SHARE, Run, checkpoints, next_checkpoint
 
 Check = Callable[[Parameters], Outcome | None]
 

@@ -1,0 +1,105 @@
+"""The implementations that compete on a kernel: our forms, the bare @njit and the peers."""
+
+import functools
+import importlib.util
+import inspect
+import platform
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from hotkernels import results
+from hotkernels.checks import Implementation
+from hotkernels.runner import Runner, bind
+from hotkernels.worker import RemoteRunner, Worker
+from impls.contracts import CONTRACTS
+
+from . import bare_njit
+from .discovery import modules_with
+from .peers import optional
+from .sources import outline_of, source_of
+
+FORMS: dict[str, tuple[str, results.Role]] = {
+    "loops": ("Loops", "reference"),
+    "njit": ("Loops + @njit", "derived"),
+    "vectorized": ("NumPy", "baseline"),
+    "numba": ("Numba", "fast"),
+}
+DEADLINE = 600
+_PEERS = f"{__package__}.peers"
+
+
+type Entries = list[tuple[str, Implementation]]  # each with its kernel's name
+
+
+def own_forms(workers: list[Worker]) -> Entries:
+    runners, found = _placed(_own_runners, workers), []
+    for (kernel, form), runner in runners.items():
+        label, role = FORMS[form]
+        body = None if form == "njit" else _kernel_in(form, kernel).body
+        source = source_of(inspect.getfile(body), kernel) if body else ""
+        record = results.Column(name=form, label=label, role=role, source=source)
+        found.append((kernel, Implementation(record, runner)))
+    return found
+
+
+def peers(workers: list[Worker]) -> Entries:
+    """Those that are always installed."""
+    return [
+        (kernel, Implementation(_record(vars(peer), inspect.getfile(peer), kernel), runner))
+        for name, peer in modules_with("LABEL", _PEERS).items()
+        for kernel, runner in _placed(functools.partial(_peer_runners, name), workers).items()
+    ]
+
+
+def optional_peers(workers: list[Worker]) -> tuple[Entries, list[str]]:
+    """Each in a worker, and the libraries that are missing.
+
+    Their files are read, not imported, so a run that leaves them out does not wait for them.
+    """
+    found, absent = [], []
+    for file in sorted(Path(optional.__file__).parent.glob("[!_]*.py")):
+        peer = outline_of(str(file))
+        if importlib.util.find_spec(peer["REQUIRES"]) is None:
+            absent.append(peer["LABEL"])
+            continue
+        workers.append(Worker(functools.partial(_peer_runners, f"optional.{file.stem}"), DEADLINE))
+        for kernel in CONTRACTS.keys() & peer.keys():
+            record, runner = _record(peer, str(file), kernel), RemoteRunner(workers[-1], kernel)
+            found.append((kernel, Implementation(record, runner, traceable=False)))
+    return found, absent
+
+
+def _placed[Key](load: Callable[[], dict[Key, Runner]], workers: list[Worker]) -> dict[Key, Runner]:
+    """In this process, except on macOS, where BLAS keeps the thread count that it started with."""
+    if platform.system() != "Darwin":
+        return load()
+    workers.append(Worker(load, DEADLINE))
+    return {key: RemoteRunner(workers[-1], key) for key in load()}
+
+
+def _own_runners() -> dict[tuple[str, str], Runner]:
+    return {
+        (kernel, form): Runner(_kernel_in("loops", kernel).body, bare_njit.prepare)
+        if form == "njit"
+        else Runner(_kernel_in(form, kernel))
+        for kernel in CONTRACTS
+        for form in FORMS
+    }
+
+
+def _kernel_in(form: str, kernel: str) -> Any:
+    return getattr(importlib.import_module(f"impls.{form}"), kernel)
+
+
+def _peer_runners(name: str) -> dict[str, Runner]:
+    peer = importlib.import_module(f"{_PEERS}.{name}")
+    prepare = getattr(peer, "prepare", bind)
+    return {k: Runner(getattr(peer, k), prepare) for k in CONTRACTS if hasattr(peer, k)}
+
+
+def _record(peer: dict[str, Any], file: str, kernel: str) -> results.Column:
+    source = source_of(file, kernel)
+    return results.Column(
+        name=Path(file).stem, label=peer["LABEL"], role=peer["ROLE"], source=source
+    )

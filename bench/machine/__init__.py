@@ -1,0 +1,1 @@
+"""What this machine is, and the most that it can do."""

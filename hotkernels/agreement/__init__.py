@@ -1,0 +1,1 @@
+"""Whether two calls came out the same."""

@@ -1,0 +1,66 @@
+"""How a kernel is described to the suite: ours in `bench/kernels`, a user's in their own file."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+Arguments = tuple[Any, ...]
+Profile = Literal["quick", "default", "full"]
+
+
+@dataclass(frozen=True)
+class Size:
+    """One timed input: `Kernel.inputs(rng, n, **shape)` makes it.
+
+    Sizes with the same `shape` form one series over `n`. `profile` is the shortest run that times
+    it. `showcase` marks the size that the default run also times in float32 and on all cores.
+    `held_out` marks an odd shape, kept out of the default run and averaged apart.
+    """
+
+    n: int
+    shape: Mapping[str, Any] = field(default_factory=dict)
+    profile: Profile = "quick"
+    showcase: bool = False
+    held_out: bool = False
+
+
+@dataclass(frozen=True)
+class HardCase:
+    """A small input that a plausible mistake gets wrong. `probes` names that mistake."""
+
+    name: str
+    probes: str
+    inputs: Callable[[np.random.Generator, np.dtype], Arguments]
+
+
+@dataclass(frozen=True)
+class Work:
+    """The least that a call must do: arithmetic operations, and bytes to and from memory."""
+
+    flops: float
+    bytes: float
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """Everything that is needed to check and time one computation.
+
+    `inputs(rng, n, **shape)` and hard cases return all positional arguments, in float64; the suite
+    rounds them to the dtype under test. `tolerance(eps, expected, *arguments)` returns the error
+    allowed in each element, nested like the result; without it the suite measures how sensitive
+    the reference is to rounding. `work(*arguments)` places the kernel on the roofline.
+
+    Our kernels find `reference` and `forms` in `impls` by name. A user's kernel gives them here,
+    and its first form is the baseline.
+    """
+
+    name: str
+    inputs: Callable[..., Arguments]
+    sizes: Sequence[Size]
+    hard_cases: Sequence[HardCase] = ()
+    tolerance: Callable[..., Any] | None = None
+    work: Callable[..., Work] | None = None
+    reference: Callable[..., Any] | None = None
+    forms: Mapping[str, Callable[..., Any]] = field(default_factory=dict)

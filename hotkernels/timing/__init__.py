@@ -1,0 +1,1 @@
+"""Fair timings, and what may be concluded from them."""

@@ -1,0 +1,1 @@
+"""Products, transposition and factorization of blocks that are in cache."""

@@ -1,0 +1,1 @@
+"""What runs a formula: blocks of rows, their scratch, sweeps and threads."""

@@ -1,0 +1,114 @@
+"""Verdicts on timings whose truth is known. No clock runs here."""
+
+import pytest
+import runs
+from hotkernels.bench import plan
+from hotkernels.bench.suite import Suite
+from hotkernels.reports.analysis import eligibility, history, roofline, speed
+
+
+def test_winners_crossover_and_payback():
+    kernel = runs.run(noise=0.001).kernels[0]
+    small, middle, large = cases = eligibility.ranked(kernel)
+    assert speed.winners(small) == ["vectorized"]
+    assert set(speed.winners(large)) == {"numba", "jax"}
+    assert [(a.case, b.case) for a, b in speed.crossovers(cases, "numba", "vectorized")] == [
+        (small, middle)
+    ]
+    lost, _, won = speed.duels(cases, "numba", ["vectorized"])
+    assert won.ratio.value == pytest.approx(4, rel=0.01)
+    assert speed.calls_to_repay(kernel.first_calls[0], lost) is None
+    saved = 0.75 * speed.seconds(large, "vectorized")
+    assert speed.calls_to_repay(kernel.first_calls[0], won) == pytest.approx(3 / saved, rel=0.01)
+
+
+def test_memory_bounds_only_what_the_cache_cannot_hold():
+    run = runs.run()
+    _, cached, streamed = run.kernels[0].cases
+    assert roofline.point(run, cached, "numba").bound == "arithmetic"
+    point = roofline.point(run, streamed, "numba")
+    assert point.bound == "memory"
+    assert point.share == pytest.approx(1e7 / 8e9 / speed.seconds(streamed, "numba"))
+
+
+@pytest.mark.parametrize(
+    ("column", "hard", "is_ranked"),
+    [("numba", True, False), ("jax", True, True), ("jax", False, False)],
+)
+def test_only_a_peer_is_forgiven_and_only_a_hard_case(column, hard, is_ranked):
+    run = runs.run()
+    run.kernels[0].checks.append(runs.check(column, "disagrees", hard))
+    assert all((column in case.timings) == is_ranked for case in eligibility.ranked(run.kernels[0]))
+    assert eligibility.run_failed(run) != is_ranked
+
+
+def test_a_one_thread_row_that_used_more_is_not_ranked():
+    kernel = runs.run().kernels[0]
+    kernel.cases[0].timings["jax"].cpu_over_wall = 1.6
+    assert ["jax" in case.timings for case in eligibility.ranked(kernel)] == [False, True, True]
+
+
+def test_profiles():
+    kernels = [checks.kernel for checks in Suite().kernels.values()]
+    for kernel in kernels:
+        settings = [(case.dtype, case.threads) for case in plan.plan([kernel], "default", 8)]
+        assert [s for s in settings if s != ("float64", 1)] == [("float32", 1), ("float64", 8)]
+        assert len(plan.plan([kernel], "full", 8)) == 4 * len(kernel.sizes)
+
+
+def test_drift_between_runs_is_no_regression():
+    old = runs.run()
+    flagged = [
+        history.compare(old, runs.run(seed, drift=1.4, noise=0.08)).failed for seed in range(1, 41)
+    ]
+    assert not any(flagged)
+
+
+@pytest.mark.parametrize("column", ["numba", "vectorized"])
+def test_a_slow_down_is_blamed_on_the_right_column(column):
+    comparison = history.compare(runs.run(), runs.run(1, {column: 1.3}, drift=0.7, noise=0.03))
+    assert [change.column.name for change in comparison.regressions] == [column]
+    assert comparison.regressions[0].ratio == pytest.approx(1.3, rel=0.04)
+
+
+def test_one_column_getting_faster_is_not_a_regression_of_the_others():
+    comparison = history.compare(runs.run(), runs.run(1, {"numba": 0.5}))
+    verdicts = {change.column.name: change.verdict for change in comparison.changes}
+    assert verdicts == {
+        "loops": "no detectable change",
+        "vectorized": "no detectable change",
+        "numba": "faster",
+    }
+
+
+def test_a_column_that_became_too_slow_to_time_is_a_regression():
+    new = runs.run(1)
+    case = new.kernels[0].cases[-1]
+    del case.timings["numba"]
+    case.slower_than["numba"] = 3
+    assert history.compare(runs.run(), new).failed
+    case.slower_than["numba"] = 0.003  # it was near that limit before
+    assert not history.compare(runs.run(), new).failed
+
+
+def test_speed_is_not_judged_across_machines():
+    new = runs.run(1, {"numba": 2})
+    new.machine.cpu = "Another CPU"
+    comparison = history.compare(runs.run(), new)
+    assert comparison.machine_differences == ["cpu: Test CPU → Another CPU"]
+    assert not comparison.failed
+
+
+def test_only_a_new_disagreement_fails_a_comparison():
+    wrong = runs.run(1)
+    wrong.kernels[0].checks.append(runs.check("numba", "disagrees"))
+    assert history.compare(runs.run(), wrong).failed
+    assert not history.compare(wrong, wrong).failed
+    assert [column.name for _, column in history.compare(wrong, runs.run()).mended] == ["numba"]
+
+
+def test_an_unknown_cache_size_never_puts_a_share_above_the_limit():
+    run = runs.run()
+    run.limits[0].bytes = 1e9  # the timed data came from a cache that is faster than this
+    run.machine.cache_bytes = None
+    assert all(roofline.point(run, case, "numba").share < 1 for case in run.kernels[0].cases)
