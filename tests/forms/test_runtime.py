@@ -114,7 +114,7 @@ def test_working_memory_does_not_grow_with_n(kernel):
 
 def large_gradient():
     rng = np.random.default_rng(0)
-    X, y, W = rng.standard_normal((19000, 99)), rng.integers(5, size=19000), np.eye(5, 99)
+    X, y, W = rng.standard_normal((39000, 99)), rng.integers(5, size=39000), np.eye(5, 99)
     return numba.softmax_gradient(X, y, W, W[:, 0])[0]
 
 

@@ -14,7 +14,7 @@ import numba
 from impls import Array, Function
 
 # Work is counted in bytes of operands multiplied.
-WORK_PER_THREAD = 48_000_000  # this much repays waking a helper
+WORK_PER_THREAD = 96_000_000  # this much repays waking a helper
 ELEMENTARY = 24  # the multiplications that an exp or a tanh is worth
 
 
