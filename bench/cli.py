@@ -1,12 +1,10 @@
 """The `hotkernels` command. Its imports are lazy, so that `--help` is instant."""
 
 import argparse
-import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-lazy import pytest
 lazy from hotkernels.reports import comparison, publish
 lazy from hotkernels.reports.analysis.history import compare
 
@@ -15,6 +13,7 @@ lazy from hotkernels.results import ResultsError
 
 from . import environment, options
 lazy from .check import check
+lazy from .run import run
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -23,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = _parser()
     given, for_pytest = parser.parse_known_args(words)
     if given.command == "run":
-        return _run(words)
+        return run(words)
     if for_pytest:
         parser.error(f"unrecognized arguments: {' '.join(for_pytest)}")
 
@@ -45,15 +44,15 @@ def _parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
 
-    run = command("run", "check, time, run the studies and write the report")
-    run.epilog = "Other options go to pytest and pytest-benchmark."
-    options.add_run(run.add_argument)
-    run.add_argument("-k", metavar="EXPRESSION", help="run only what matches, as in pytest")
+    running = command("run", "check, time, run the studies and write the report")
+    running.epilog = "Other options go to pytest and pytest-benchmark."
+    options.add_run(running.add_argument)
+    running.add_argument("-k", metavar="EXPRESSION", help="run only what matches, as in pytest")
 
-    check = command("check", "check agreement only: our forms, or the functions in FILE")
-    check.add_argument("file", type=Path, nargs="?", metavar="FILE")
-    check.add_argument("--replay", type=Path, metavar="INPUT", help="check on one saved input")
-    options.add_common(check.add_argument)
+    checking = command("check", "check agreement only: our forms, or the functions in FILE")
+    checking.add_argument("file", type=Path, nargs="?", metavar="FILE")
+    checking.add_argument("--replay", type=Path, metavar="INPUT", help="check on one saved input")
+    options.add_common(checking.add_argument)
 
     compare = command("compare", "show what changed between two saved runs")
     compare.add_argument("old", type=Path, metavar="OLD", help="a results.json, or its folder")
@@ -65,37 +64,6 @@ def _parser() -> argparse.ArgumentParser:
     report = command("report", "draw the report again from saved results")
     report.add_argument("results", type=Path, metavar="RESULTS")
     return parser
-
-
-def _run(words: list[str]) -> int:
-    """pytest on our own folder, deaf to the configuration and plugins of the user's project."""
-    folder = Path(__file__).resolve().parent
-    for setting in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTEST_XDIST_WORKER"):
-        os.environ.pop(setting, None)
-    isolation = [
-        "-c",
-        os.devnull,
-        f"--rootdir={folder.parent}",
-        f"--confcutdir={folder}",
-        "--import-mode=importlib",
-    ]
-    plugins = [
-        "--disable-plugin-autoload",
-        "-pbenchmark",
-        "-photkernels.bench.plugin",
-        "-pno:cacheprovider",
-    ]
-    display = ["-q", "--benchmark-columns=median,iqr,rounds", "--benchmark-sort=mean"]
-    only = [] if "--benchmark-disable" in words else ["--benchmark-only"]
-    arguments = [str(folder), *isolation, *plugins, *display, *only, *words[1:]]
-    return int(pytest.main(arguments, plugins=[_Typed(["hotkernels", *words])]))
-
-
-class _Typed:
-    """Tells the recorder the command as the user typed it."""
-
-    def __init__(self, words: list[str]) -> None:
-        self.words = words
 
 
 def _check(given: argparse.Namespace) -> int:

@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # adds to 1 only fields that have defaults
 
 # reference: the loops. baseline: what speed-ups are measured against. fast: the Numba form.
 # derived: the loops under a bare @njit. textbook and library are peers. user: from --impl.
@@ -28,18 +28,21 @@ class Record(BaseModel):
 
 
 class Column(Record):
-    """One implementation of a kernel."""
+    """One implementation of a kernel. `fingerprint` covers all the code that it uses."""
 
     name: str
     label: str
     role: Role
     source: str = ""
+    fingerprint: str | None = None
 
 
 class Mismatch(Record):
-    """Why a check failed. The last four fields are set when a value is off."""
+    """Why a check failed. `element` and the numbers are set when a real value is off."""
 
     message: str
+    call: str | None = None
+    cause: str | None = None
     element: str | None = None
     expected: float | None = None
     actual: float | None = None
@@ -126,6 +129,8 @@ class FirstCall(Record):
 
 
 class KernelResult(Record):
+    """`notes` are by column: what its checks saw that is no failure."""
+
     name: str
     summary: str
     formula: str
@@ -134,6 +139,7 @@ class KernelResult(Record):
     checks: list[Check] = []
     cases: list[Case] = []
     first_calls: list[FirstCall] = []
+    notes: dict[str, list[str]] = {}
 
     @property
     def labels(self) -> dict[str, str]:
