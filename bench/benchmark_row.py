@@ -12,18 +12,12 @@ from hotkernels.runner import Call, Clock
 class Row:
     def __init__(self, benchmark: Any, group: str) -> None:
         self._fixture = benchmark
+        self.least_blocks: int = benchmark._min_rounds
+        self.least_round_seconds: float = benchmark._min_time
         benchmark.group = group
         benchmark.pedantic(lambda: None)
         benchmark.stats.stats.data.clear()
         benchmark.has_error = True  # until it is filled: a cut-off row must not look normal
-
-    @property
-    def least_blocks(self) -> int:
-        return self._fixture._min_rounds
-
-    @property
-    def least_round_seconds(self) -> float:
-        return self._fixture._min_time
 
     def clock(self, call: Call) -> Clock:
         """pytest-benchmark's own loop, with the timer and GC setting that the user chose."""

@@ -54,11 +54,8 @@ class Recorder:
 
     def say(self, message: str) -> None:
         """A line of progress, whether or not pytest is capturing output."""
-        manager = self.config.pluginmanager
-        terminal, capture = (
-            manager.get_plugin("terminalreporter"),
-            manager.get_plugin("capturemanager"),
-        )
+        terminal = self.config.pluginmanager.get_plugin("terminalreporter")
+        capture = self.config.pluginmanager.get_plugin("capturemanager")
         if terminal:
             with capture.global_and_fixture_disabled() if capture else nullcontext():
                 terminal.write(

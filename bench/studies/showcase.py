@@ -8,21 +8,14 @@ from . import StudyOptions
 from .demos import binary, clusters, deep, hidden_layer, published, softmax, trig
 from .demos.effort import SHORT, WHOLE
 
-DEMOS = {
-    "binary": binary,
-    "softmax": softmax,
-    "trig": trig,
-    "clusters": clusters,
-    "hidden_layer": hidden_layer,
-    "deep": deep,
-    "published": published,
-}
+DEMOS = (binary, softmax, trig, clusters, hidden_layer, deep, published)
 
 
 def run(options: StudyOptions) -> dict[str, Any]:
     effort = SHORT if options.profile == "quick" else WHOLE
     entries = {}
-    for name, demo in DEMOS.items():
+    for demo in DEMOS:
+        name = demo.__name__.rpartition(".")[2]
         options.progress(f"showcase: {name.replace('_', ' ')}")
         entries[name] = demo.measure(effort)
     return Showcase(shortened=effort is SHORT, **entries).model_dump(mode="json")

@@ -110,6 +110,10 @@ class Case(Record):
     control: Timing | None = None
     control_of: str | None = None
 
+    @property
+    def setting(self) -> tuple[str, int]:
+        return self.dtype, self.threads
+
     @model_validator(mode="after")
     def _blocks_pair_up(self) -> Self:
         timings = filter(None, [*self.timings.values(), self.control])

@@ -1,11 +1,12 @@
 """The one-line finding of each showcase entry, drawn from its measurements."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from hotkernels.results import showcase as record
 
 from ..text import percent
+from ..wording import listing
 
 ALIKE = 0.03  # accuracies this close are called alike
 
@@ -35,7 +36,7 @@ def binary(entry: record.Binary) -> str:
         names = [pair.logistic.data for pair in alike]
         sentences.insert(
             0,
-            f"The two losses come out alike on the {_listed(names)}, within "
+            f"The two losses come out alike on the {listing(names)}, within "
             f"{points(max(abs(gaps[name]) for name in names))} of test accuracy: each finds one "
             f"flat boundary, and the two lie within {math.ceil(max(p.angle for p in alike))}° of "
             "parallel.",
@@ -51,7 +52,7 @@ def softmax(entry: record.Softmax) -> str:
     ahead = sum(pair.gd.ours.test > pair.sgd.ours.test for pair in entry.pairs)
     return (
         f"GD has higher test accuracy than single-sample SGD on {ahead} of {len(entry.pairs)} "
-        f"sets: {_listed(scores)}."
+        f"sets: {listing(scores)}."
     )
 
 
@@ -69,7 +70,7 @@ def clusters(entry: record.Clusters) -> str:
     ranked = sorted(entry.fits, key=lambda row: -row.ours.test)
     scores = (f"{percent(row.ours.test)} for {row.method}" for row in ranked)
     return (
-        f"Test accuracy is {_listed(scores)}; from scikit-learn's own parameters, our kernels "
+        f"Test accuracy is {listing(scores)}; from scikit-learn's own parameters, our kernels "
         f"give {_closeness(entry.loaded, 'its')}."
     )
 
@@ -119,8 +120,3 @@ def _closeness(rows: Sequence[record.Comparison], whose: str) -> str:
 
 def _span(first: record.Comparison, last: record.Comparison, word: str) -> str:
     return " to ".join(f"{percent(row.ours.test)} {word} {row.method}" for row in (first, last))
-
-
-def _listed(items: Iterable[str]) -> str:
-    *most, last = items
-    return f"{', '.join(most)} and {last}" if most else last

@@ -64,7 +64,7 @@ def by_setting(cases: Iterable[Case]) -> dict[tuple[str, int], list[Case]]:
     """By dtype and threads; float64 on one thread first."""
     groups = defaultdict(list)
     for case in sorted(cases, key=lambda case: (case.threads, case.dtype != "float64")):
-        groups[case.dtype, case.threads].append(case)
+        groups[case.setting].append(case)
     return groups
 
 

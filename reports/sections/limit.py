@@ -18,9 +18,8 @@ def build(run: Run) -> Section | None:
     rows: list[dict[str, Any]] = []
     for kernel in run.kernels:
         cases = [c for c in speed.main_setting(eligibility.ranked(kernel)) if c.bytes and c.flops]
-        for duel in sorted(speed.against_field(kernel, cases), key=lambda d: d.case.bytes or 0)[
-            -1:
-        ]:
+        if duels := speed.against_field(kernel, cases):
+            duel = max(reversed(duels), key=lambda duel: duel.case.bytes or 0)
             fast = speed.with_role(kernel, "fast")[0]
             points = {name: roofline.point(run, duel.case, name) for name in (fast, duel.rival)}
             if points[fast]:
@@ -28,11 +27,7 @@ def build(run: Run) -> Section | None:
     if not rows:
         return None
     first = rows[0]["duel"].case
-    rows = [
-        r
-        for r in rows
-        if (r["duel"].case.dtype, r["duel"].case.threads) == (first.dtype, first.threads)
-    ]
+    rows = [row for row in rows if row["duel"].case.setting == first.setting]
     limit = next(limit for limit in run.limits if limit.threads == first.threads)
     context = {
         "rows": rows,

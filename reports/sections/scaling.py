@@ -16,11 +16,8 @@ ORDER = 30
 
 def build(run: Run) -> Section | None:
     kernels = [_kernel(run, kernel) for kernel in run.kernels if kernel.cases]
-    return (
-        Section("Time against size", {"kernels": kernels, "alone": run.profile == "full"})
-        if kernels
-        else None
-    )
+    context = {"kernels": kernels, "alone": run.profile == "full"}
+    return Section("Time against size", context) if kernels else None
 
 
 def _kernel(run: Run, kernel: KernelResult) -> dict[str, Any]:

@@ -87,7 +87,7 @@ def _field_table(ranked: Ranked, field: dict[str, list[Duel]]) -> dict[str, Any]
     rows = []
     for kernel, _ in ranked:
         if duels := field[kernel.name]:
-            groups = [[d for d in duels if (d.case.dtype, d.case.threads) == s] for s in settings]
+            groups = [[d for d in duels if d.case.setting == s] for s in settings]
             worst = min(duels, key=lambda duel: duel.ratio.value)
             setting = wording.setting(worst.case.dtype, worst.case.threads)
             unseen = [duel for duel in duels if duel.case.held_out]
