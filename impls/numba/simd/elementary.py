@@ -9,6 +9,8 @@ import math
 from collections.abc import Callable
 from fractions import Fraction
 
+lazy from numpy.polynomial import Chebyshev, Polynomial
+
 from impls.numba.simd.lanes import Lanes
 from impls.numba.simd.vector import elementwise
 
@@ -43,10 +45,7 @@ def sigmoid(x: Lanes) -> Lanes:
 @elementwise
 def log(x: Lanes) -> Lanes:
     """ln x for finite x in the normal range, within 3 eps of its value."""
-    m = mantissa(x)
-    s = (m - 1) / (m + 1)  # ln m = 2 artanh s, and |s| < 0.172
-    series = _series(s * s, lambda i: 2 / (2 * i + 1), reach=0.172**2)
-    return exponent(x) * float(LN_2) + s * series
+    return log_of_parts(mantissa(x) - 1, exponent(x))
 
 
 @elementwise
@@ -82,13 +81,31 @@ def cos(x: Lanes) -> Lanes:
     return sign * _series(r * r, lambda i: (-1) ** i / math.factorial(2 * i), reach=2.47)
 
 
+def split_exp(x: Lanes) -> tuple[Lanes, Lanes]:
+    """The bits of n, and eʳ − 1, where x = n ln 2 + r."""
+    r, n = _reduce(x, LN_2, pieces=2)
+    terms = _economized(lambda i: 1 / math.factorial(i + 2), (-0.347, 0.347), 2 * x.info.eps)
+    return n, r + r * r * _polynomial(r, terms)
+
+
+def power_of_two(like: Lanes, n: Lanes, plus: int = 0) -> Lanes:
+    """2 ** (n + plus), from the lowest bits of n. One below the normal range, it is 0."""
+    biased = n.emit("add", n, like.info.maxexp - 1 + plus)
+    return like.from_bits(n.emit("shl", biased, like.info.nmant))
+
+
+def log_of_parts(f: Lanes, twos: Lanes) -> Lanes:
+    """ln((1 + f) · 2 ** twos), where 1 + f lies between √½ and √2."""
+    s = f / (f + 2)  # ln(1 + f) = 2 artanh s, whose first term, 2s, is f − sf
+    terms = _economized(lambda i: 2 / (2 * i + 3), (0, 0.172**2), 32 * f.info.eps)
+    return (twos * float(LN_2) + f) - s * (f - s * s * _polynomial(s * s, terms))
+
+
 def _exp_parts(x: Lanes) -> tuple[Lanes, Lanes]:
-    """2ⁿ and eʳ − 1, where x = n ln 2 + r."""
-    bias = x.info.maxexp - 1
-    lowest = x.like(-bias * math.log(2))  # here the exponent field, and so 2ⁿ, becomes 0
-    r, n = _reduce(lowest.where(x < lowest, x), LN_2, pieces=2)
-    power = x.from_bits(n.emit("shl", n.emit("add", n, bias), x.info.nmant))
-    return power, r + r * r * _series(r, lambda i: 1 / math.factorial(i + 2), reach=0.347)
+    """2ⁿ and eʳ − 1, for x ≤ 0."""
+    lowest = x.like((x.info.minexp - 1) * math.log(2))
+    n, rest = split_exp(lowest.where(x < lowest, x))
+    return power_of_two(x, n), rest
 
 
 def _exponent_bits(x: Lanes) -> Lanes:
@@ -125,8 +142,23 @@ def _series(x: Lanes, coefficient: Callable[[int], float], reach: float) -> Lane
     """Σ coefficient(i) xⁱ, to the first term that is negligible for |x| ≤ reach."""
     negligible = float(x.info.eps) / 2
     count = next(i for i in itertools.count() if abs(coefficient(i)) * reach**i < negligible)
-    terms = [x.like(coefficient(i)) for i in range(count)]
-    # Horner's rule on pairs of terms, which halves the chain of dependent steps.
+    return _polynomial(x, list(map(coefficient, range(count))))
+
+
+def _economized(
+    coefficient: Callable[[int], float], interval: tuple[float, float], error: float
+) -> list[float]:
+    """Fewer terms for the same series: it loses its faintest Chebyshev polynomials (Lanczos)."""
+    taylor = Polynomial([coefficient(i) for i in range(20)])
+    dropped = taylor.convert(interval, Chebyshev)
+    count = len(dropped.trim(error))
+    dropped.coef[:count] = 0
+    return (taylor - dropped.convert(kind=Polynomial)).coef[:count].tolist()
+
+
+def _polynomial(x: Lanes, coefficients: list[float]) -> Lanes:
+    """Horner's rule on pairs of terms, which halves the chain of dependent steps."""
+    terms = list(map(x.like, coefficients))
     pairs = [low + high * x for low, high in zip(terms[::2], terms[1::2], strict=False)]
     *pairs, result = pairs + terms[2 * len(pairs) :]
     square = x * x

@@ -20,12 +20,14 @@ VECTOR_BYTES = next(
 )
 
 INT32 = ir.IntType(32)
-FUSE = ("contract",)  # allows fused multiply-add and nothing else: NaN and the order of sums stay
+# Allows fused multiply-add and nothing else: NaN and the order of sums stay. Numba adds a caller's
+# `fastmath` only to instructions that have no flags, so this also keeps that out.
+FUSE = ("contract",)
 
 
 @dataclass(frozen=True)
 class Lanes:
-    """One LLVM vector of numbers or of truth values."""
+    """One LLVM vector of numbers or of truth values. Elementwise steps take a scalar too."""
 
     builder: ir.IRBuilder
     value: ir.Value
@@ -40,12 +42,13 @@ class Lanes:
 
     @property
     def info(self) -> np.finfo:
-        return np.finfo("f" if self.value.type.element == ir.FloatType() else "d")
+        element = getattr(self.value.type, "element", self.value.type)
+        return np.finfo("f" if element == ir.FloatType() else "d")
 
     def like(self, other: Lanes | float) -> Lanes:
         if isinstance(other, Lanes):
             return other
-        return Lanes(self.builder, ir.Constant(self.value.type, [other] * len(self)))
+        return Lanes(self.builder, ir.Constant(self.value.type, other))
 
     def emit(self, instruction: str, *others: Lanes | float, **options: Any) -> Lanes:
         operands = [self.like(other).value for other in others]
@@ -61,7 +64,7 @@ class Lanes:
         return self.emit("fmul", self, other, flags=FUSE)
 
     def __truediv__(self, other: Lanes | float) -> Lanes:
-        return self.emit("fdiv", self, other)
+        return self.emit("fdiv", self, other, flags=FUSE)
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -75,7 +78,7 @@ class Lanes:
         return self.call("fabs")
 
     def __lt__(self, other: Lanes | float) -> Lanes:
-        less = self.builder.fcmp_ordered("<", self.value, self.like(other).value)
+        less = self.builder.fcmp_ordered("<", self.value, self.like(other).value, flags=FUSE)
         return Lanes(self.builder, less)
 
     def __gt__(self, other: Lanes | float) -> Lanes:
@@ -97,7 +100,9 @@ class Lanes:
         return Lanes(self.builder, self.builder.shuffle_vector(self.value, second, numbers))
 
     def bits(self) -> Lanes:
-        integers = ir.VectorType(ir.IntType(self.info.bits), len(self))
+        integers = ir.IntType(self.info.bits)
+        if isinstance(self.value.type, ir.VectorType):
+            integers = ir.VectorType(integers, len(self))
         return Lanes(self.builder, self.builder.bitcast(self.value, integers))
 
     def from_bits(self, bits: Lanes) -> Lanes:
@@ -151,8 +156,10 @@ def joined(vectors: list[Lanes]) -> Lanes:
     return first.pick(range(2 * len(first)), *second) if second else first
 
 
-def mangled(vector: ir.VectorType) -> str:
-    return f"v{vector.count}{vector.element.intrinsic_name}"
+def mangled(kind: ir.Type) -> str:
+    if isinstance(kind, ir.VectorType):
+        return f"v{kind.count}{kind.element.intrinsic_name}"
+    return kind.intrinsic_name
 
 
 def call_llvm(builder: ir.IRBuilder, name: str, result: ir.Type, operands: list) -> ir.Value:
