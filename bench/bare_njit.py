@@ -29,8 +29,13 @@ def compiled(function: types.FunctionType) -> Callable[..., Any]:
 
 
 def prepare(function: Any, arguments: Arguments) -> Call:
+    return bind_typed(compiled(function), arguments)
+
+
+def bind_typed(function: Any, arguments: Arguments) -> Call:
+    """Numba takes a network's layers as a typed list, which a user would make once."""
     given = [numba.typed.List(a) if isinstance(a, list) else a for a in arguments]
-    return functools.partial(compiled(function), *given)
+    return functools.partial(function, *given)
 
 
 def call(function: Any, *arguments: Any) -> Any:

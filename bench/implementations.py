@@ -4,8 +4,10 @@ import functools
 import importlib.util
 import inspect
 import platform
+import sys
 from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from hotkernels import results
@@ -14,8 +16,10 @@ from hotkernels.runner import Runner, bind
 from hotkernels.worker import RemoteRunner, Worker
 from impls.contracts import CONTRACTS
 
-from . import bare_njit
+from . import bare_njit, everyday
+from .code_size import lines_of
 from .discovery import modules_with
+from .everyday_rungs import with_vector_math
 from .peers import optional
 from .sources import outline_of, source_of
 
@@ -23,7 +27,15 @@ FORMS: dict[str, tuple[str, results.Role]] = {
     "loops": ("Loops", "reference"),
     "njit": ("Loops + @njit", "derived"),
     "vectorized": ("NumPy", "baseline"),
+    "everyday": ("Everyday Numba", "everyday"),
+    "vectormath": ("Everyday + vector math", "vectormath"),
     "numba": ("Numba", "fast"),
+}
+SAME_SOURCE = {"njit": "loops", "vectormath": "everyday"}
+CHANGED_LINES = {
+    "njit": "# The loops, with this above each function:\n@numba.njit",
+    "vectormath": "# Everyday Numba, with this in place of math's functions and its own sigmoid:\n"
+    "from impls.numba.vectormath import exp, log, sigmoid, tanh",
 }
 DEADLINE = 600
 _PEERS = f"{__package__}.peers"
@@ -36,20 +48,25 @@ def own_forms(workers: list[Worker]) -> Entries:
     runners, found = _placed(_own_runners, workers), []
     for (kernel, form), runner in runners.items():
         label, role = FORMS[form]
-        body = None if form == "njit" else _kernel_in(form, kernel).body
-        source = source_of(inspect.getfile(body), kernel) if body else ""
-        record = results.Column(name=form, label=label, role=role, source=source)
+        home = _home_of(form, kernel)
+        source = CHANGED_LINES.get(form) or source_of(inspect.getfile(home), kernel)
+        if form == "everyday":
+            source = f"{_settings_of(home)}\n\n\n{source}"
+        lines = lines_of(home.__name__, kernel)
+        record = results.Column(name=form, label=label, role=role, source=source, lines=lines)
         found.append((kernel, Implementation(record, runner)))
     return found
 
 
 def peers(workers: list[Worker]) -> Entries:
     """Those that are always installed."""
-    return [
-        (kernel, Implementation(_record(vars(peer), inspect.getfile(peer), kernel), runner))
-        for name, peer in modules_with("LABEL", _PEERS).items()
-        for kernel, runner in _placed(functools.partial(_peer_runners, name), workers).items()
-    ]
+    found = []
+    for name, peer in modules_with("LABEL", _PEERS).items():
+        for kernel, runner in _placed(functools.partial(_peer_runners, name), workers).items():
+            record = _record(vars(peer), inspect.getfile(peer), kernel)
+            record.lines = lines_of(peer.__name__, kernel)
+            found.append((kernel, Implementation(record, runner)))
+    return found
 
 
 def optional_peers(workers: list[Worker]) -> tuple[Entries, list[str]]:
@@ -79,13 +96,30 @@ def _placed[Key](load: Callable[[], dict[Key, Runner]], workers: list[Worker]) -
 
 
 def _own_runners() -> dict[tuple[str, str], Runner]:
-    return {
-        (kernel, form): Runner(_kernel_in("loops", kernel).body, bare_njit.prepare)
-        if form == "njit"
-        else Runner(_kernel_in(form, kernel))
-        for kernel in CONTRACTS
-        for form in FORMS
-    }
+    return {(kernel, form): _own_runner(form, kernel) for kernel in CONTRACTS for form in FORMS}
+
+
+def _own_runner(form: str, kernel: str) -> Runner:
+    match form:
+        case "njit":
+            return Runner(_kernel_in("loops", kernel).body, bare_njit.prepare)
+        case "everyday":
+            return Runner(getattr(everyday, kernel), bare_njit.bind_typed)
+        case "vectormath":
+            return Runner(with_vector_math(getattr(everyday, kernel)), bare_njit.bind_typed)
+    return Runner(_kernel_in(form, kernel))
+
+
+def _home_of(form: str, kernel: str) -> ModuleType:
+    """The module in which its source is written."""
+    form = SAME_SOURCE.get(form, form)
+    return everyday if form == "everyday" else sys.modules[_kernel_in(form, kernel).body.__module__]
+
+
+def _settings_of(module: ModuleType) -> str:
+    """Its imports and constants, without which a copy of its functions would not run."""
+    preamble = inspect.getsource(module).partition("\n\n\n")[0]
+    return preamble.rpartition('"""')[2].strip()
 
 
 def _kernel_in(form: str, kernel: str) -> Any:

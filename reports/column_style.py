@@ -11,6 +11,8 @@ MARKERS = {
     "loops": "x",
     "njit": "+",
     "vectorized": "s",
+    "everyday": ">",
+    "vectormath": "d",
     "numba": "o",
     "textbook": "v",
     "sklearn": "^",

@@ -8,7 +8,7 @@ import jinja2
 
 from hotkernels.results import Run
 
-from . import figures, sections, text, wording
+from . import figures, listings, sections, text, wording
 from .sections import Section
 
 TEMPLATES = jinja2.Environment(
@@ -20,6 +20,12 @@ TEMPLATES = jinja2.Environment(
 )
 TEMPLATES.filters.update(seconds=text.seconds, times=text.times, percent=text.percent)
 TEMPLATES.filters.update(memory=text.memory, interval=wording.interval, size=wording.size)
+TEMPLATES.filters.update(relative=wording.relative, spread=wording.spread, against=wording.against)
+TEMPLATES.filters.update(count=wording.count)
+TEMPLATES.globals.update(colours=figures.COLOURS)
+
+MOST_FINDINGS = 5
+FIRST_TO_OPEN = ("agreement", "yours", "ladder", "sgd_vs_gd", "batch_size")  # then in page order
 
 
 def render(run: Run) -> str:
@@ -41,12 +47,29 @@ def assemble(run: Run, shown: dict[str, Section]) -> str:
         for name, section in shown.items()
     }
     return TEMPLATES.get_template("page.html").render(
-        run=run, sections=shown, bodies=bodies, warnings=warnings(run)
+        run=run,
+        sections=shown,
+        bodies=bodies,
+        warnings=warnings(run),
+        headlines=_headlines(shown),
+        picture=next((section.picture for section in shown.values() if section.picture), None),
+        source_css=listings.CSS,
     )
 
 
 def findings(shown: dict[str, Section]) -> list[str]:
-    return [finding for section in shown.values() for finding in section.findings]
+    """Those that open the page."""
+    return [finding for _, finding in _headlines(shown)]
+
+
+def _headlines(shown: dict[str, Section]) -> list[tuple[str, str]]:
+    """Each with its section's name. An alarm is never left out for good news."""
+    names = dict.fromkeys([*(name for name in FIRST_TO_OPEN if name in shown), *shown])
+    return [
+        (name, finding)
+        for name in sorted(names, key=lambda name: not shown[name].alarming)
+        for finding in shown[name].findings[: shown[name].headlines]
+    ][:MOST_FINDINGS]
 
 
 def warnings(run: Run) -> list[str]:

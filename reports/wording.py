@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from hotkernels.results import Case, Check, Column, KernelResult
+from hotkernels.results import PEER_ROLES, Case, Check, Column, KernelResult
 from hotkernels.timing.intervals import Ratio
 
 from . import text
+from .analysis import eligibility
 
 NO_BREAK = "\N{NO-BREAK SPACE}"
 
@@ -39,7 +40,16 @@ def cell(kernel: KernelResult, name: str) -> Cell:
 def all_columns(kernels: Iterable[KernelResult]) -> list[Column]:
     """Those that were checked on any kernel, with what a phone should show first."""
     found = {c.name: c for k in kernels for c in k.columns if k.checks_of(c)}
-    first = ["user", "fast", "baseline", "derived", "reference", "textbook", "library"]
+    first = [
+        "user",
+        "fast",
+        "vectormath",
+        "everyday",
+        "baseline",
+        "derived",
+        "reference",
+        *PEER_ROLES,
+    ]
     return sorted(found.values(), key=lambda column: first.index(column.role))
 
 
@@ -95,11 +105,42 @@ def interval(ratio: Ratio) -> str:
     return f"{text.times(ratio.low)[:-1]}–{text.times(ratio.high)[:-1]}"
 
 
+def spread(ratio: Ratio) -> str:
+    """The interval that goes with `relative`."""
+    return interval(ratio.inverse if ratio.verdict == "slower" else ratio)
+
+
+def relative(ratio: Ratio) -> str:
+    """`3.10× faster`, `890× slower` or `level`."""
+    if ratio.verdict == "no detectable difference":
+        return "level"
+    return f"{text.times(max(ratio.value, 1 / ratio.value))} {ratio.verdict}"
+
+
+def against(ratio: Ratio, rival: str) -> str:
+    if ratio.verdict == "no detectable difference":
+        return f"not detectably different from {rival}"
+    return f"{relative(ratio)} than {rival}"
+
+
 def compared_with(ratio: Ratio, rival: str) -> str:
     """Such as `3.10× faster than NumPy (95% interval 3.02–3.19)`."""
     if ratio.verdict == "no detectable difference":
-        return f"not detectably different from {rival} ({interval(ratio)}× its speed)"
-    shown = ratio if ratio.verdict == "faster" else ratio.inverse
-    return (
-        f"{text.times(shown.value)} {ratio.verdict} than {rival} (95% interval {interval(shown)})"
-    )
+        return f"{against(ratio, rival)} ({interval(ratio)}× its speed)"
+    return f"{against(ratio, rival)} (95% interval {spread(ratio)})"
+
+
+def left_out(inputs: int) -> str:
+    """To follow a sentence on the tuned form against NumPy."""
+    return f" That leaves out {count(inputs, 'input')}, on which one of the two is not ranked."
+
+
+def unranked(kernel: KernelResult, case: Case, column: Column) -> str | None:
+    """Why a column has no figures on a case, if it has none."""
+    if kernel.failures(column):
+        return "disagrees"
+    if column.name not in case.timings:
+        return case.untimed.get(column.name, "–")
+    if eligibility.oversteps(case, column.name):
+        return f"not ranked: it kept {case.timings[column.name].cpu_over_wall:.1f} cores busy"
+    return None

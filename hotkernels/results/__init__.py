@@ -17,8 +17,19 @@ from pydantic import (
 FORMAT_VERSION = 2  # adds to 1 only fields that have defaults
 
 # reference: the loops. baseline: what speed-ups are measured against. fast: the Numba form.
-# derived: the loops under a bare @njit. textbook and library are peers. user: from --impl.
-Role = Literal["reference", "baseline", "fast", "derived", "textbook", "library", "user"]
+# derived: the loops under a bare @njit. everyday: plain Numba, and vectormath: the same with our
+# exp, log and tanh. textbook and library are peers. user: from --impl.
+Role = Literal[
+    "reference",
+    "baseline",
+    "fast",
+    "derived",
+    "everyday",
+    "vectormath",
+    "textbook",
+    "library",
+    "user",
+]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 PEER_ROLES = ("textbook", "library")
 
@@ -28,13 +39,14 @@ class Record(BaseModel):
 
 
 class Column(Record):
-    """One implementation of a kernel. `fingerprint` covers all the code that it uses."""
+    """One implementation of a kernel. `fingerprint` and `lines` cover all the code that it uses."""
 
     name: str
     label: str
     role: Role
     source: str = ""
     fingerprint: str | None = None
+    lines: int | None = None
 
 
 class Mismatch(Record):
@@ -164,6 +176,16 @@ class KernelResult(Record):
         return self
 
 
+class Elementwise(Record):
+    """One function of the vector math on `n` numbers. Timings and worst errors are by rival."""
+
+    function: str
+    dtype: str
+    n: int
+    timings: dict[str, Timing]
+    ulp: dict[str, float]
+
+
 class Limit(Record):
     """The machine's peaks at one thread count: per second, and flops by dtype."""
 
@@ -205,6 +227,7 @@ class Run(Record):
     absent: list[str] = []
     problems: list[str] = []
     kernels: list[KernelResult] = []
+    vector_math: list[Elementwise] = []
     studies: dict[str, dict[str, Any]] = {}
 
 

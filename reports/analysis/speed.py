@@ -10,6 +10,8 @@ from statistics import geometric_mean as mean_time
 from hotkernels.results import PEER_ROLES, Case, FirstCall, KernelResult, Run
 from hotkernels.timing.intervals import Ratio, geometric_mean, speedup
 
+RIVAL_ROLES = ("baseline", "everyday", *PEER_ROLES)  # of the Numba form
+
 
 @dataclass(frozen=True)
 class Duel:
@@ -49,8 +51,8 @@ def with_role(kernel: KernelResult, *roles: str) -> list[str]:
 
 
 def against_field(kernel: KernelResult, cases: Iterable[Case]) -> list[Duel]:
-    """The Numba form against whichever of the baseline and the peers is fastest on each case."""
-    field = with_role(kernel, "baseline", *PEER_ROLES)
+    """The Numba form against whichever of its rivals is fastest on each case."""
+    field = with_role(kernel, *RIVAL_ROLES)
     return [duel for fast in with_role(kernel, "fast") for duel in duels(cases, fast, field)]
 
 

@@ -7,12 +7,20 @@ None when the run has nothing for it.
 from dataclasses import dataclass, field
 from typing import Any
 
+from markupsafe import Markup
+
 
 @dataclass(frozen=True)
 class Section:
-    """`findings` are plain sentences for the top of the page; `context` feeds the template."""
+    """`context` feeds the template.
+
+    `findings` are plain sentences, of which the first `headlines` may open the page. So may its
+    `picture`, an image with a caption.
+    """
 
     title: str
     context: dict[str, Any]
     findings: list[str] = field(default_factory=list)
     alarming: bool = False  # shows the findings in red
+    headlines: int = 1
+    picture: tuple[Markup, str] | None = None

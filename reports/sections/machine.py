@@ -14,5 +14,6 @@ def build(run: Run) -> Section:
         "machine": run.machine,
         "threads": sorted({case.threads for case in cases}) or [1],
         "blocks": sorted({len(t.blocks) for case in cases for t in case.timings.values()}),
+        "digits": bool(run.studies) or any("digits" in case.series for case in cases),
     }
     return Section("This run", context)

@@ -97,7 +97,7 @@ def _compiling(kernel: KernelResult, cases: list[Case], column: str) -> str | No
 def _row(run: Run, kernel: KernelResult, case: Case, ranked: Case | None) -> dict[str, Any]:
     cells: dict[str, dict[str, Any]] = {}
     for column in kernel.columns:
-        name, reason = column.name, case.untimed.get(column.name, "")
+        name = column.name
         if ranked and name in ranked.timings:
             duels = speed.duels([ranked], name, [kernel.baseline])
             point = roofline.point(run, ranked, name) if column.role == "fast" else None
@@ -107,13 +107,8 @@ def _row(run: Run, kernel: KernelResult, case: Case, ranked: Case | None) -> dic
                 "peak": ranked.timings[name].peak_bytes,
                 "share": point.share if point else None,
             }
-        elif kernel.failures(column):
-            cells[name] = {"reason": "disagrees"}
-        elif name in case.timings:
-            cores = case.timings[name].cpu_over_wall
-            cells[name] = {"reason": f"not ranked: it kept {cores:.1f} cores busy"}
         else:
-            cells[name] = {"reason": reason or "–"}
+            cells[name] = {"reason": wording.unranked(kernel, case, column)}
     return {
         "case": case,
         "setting": wording.setting(case.dtype, case.threads),

@@ -40,7 +40,8 @@ def build(run: Run) -> Section | None:
         "deep_accuracy": _learning_curves(study.deep, "test", "test accuracy"),
         "deep_loss": _learning_curves(study.deep, "cross_entropy", "test cross entropy (nats)"),
     }
-    return Section("The kernels at work", context, [findings.published(study.published)])
+    missed = not all(map(findings.matches, study.published))
+    return Section("The kernels at work", context, [findings.published(study.published)], missed)
 
 
 def _in_tile(trig: Trig, x: ArrayLike, y: ArrayLike, reach: float) -> list[Point]:

@@ -1,16 +1,17 @@
-"""Is it really faster, and which should I use?"""
+"""Is it really faster?"""
 
 import itertools
+import textwrap
 from collections import Counter
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from markupsafe import Markup
 
-from hotkernels.results import PEER_ROLES, Case, Column, KernelResult, Run
+from hotkernels.results import Case, Column, KernelResult, Role, Run
 from hotkernels.timing.intervals import MARGIN, Ratio
 
-from .. import column_style, figures, text, wording
+from .. import choice, column_style, figures, text, wording
 from ..analysis import eligibility, speed
 from ..analysis.speed import Duel
 from . import Section
@@ -32,21 +33,28 @@ def build(run: Run) -> Section | None:
     ]
     field = {kernel.name: speed.against_field(kernel, cases) for kernel, cases in ranked}
     noise = speed.self_comparisons(run)
+    figure = _figure(run, rows, columns) if columns else None
+    findings = _own_findings(run.kernels, ranked, field)
+    # A run of users' kernels alone has no ladder, so this figure opens its page.
+    opens = figure and all(row["advice"] for row in rows)
     context = {
+        "findings": findings,
         "rows": rows,
         "columns": columns,
         "settings": wording.listing(dict.fromkeys(row["setting"] for row in rows)),
-        "figure": _figure(run, rows, columns) if columns else None,
+        "figure": None if opens else figure,
         "field": _field_table(ranked, field),
         "noise": _noise_sentence(noise),
         "margin": MARGIN - 1,
     }
-    findings = [*_own_findings(run.kernels, ranked, field), *_users_findings(ranked)]
-    return Section("Is it faster?", context, findings)
+    caption = f"Geometric means over the inputs, with 95% intervals ({context['settings']})."
+    picture = (figure, caption) if figure and opens else None
+    return Section("Is it faster?", context, findings, picture=picture)
 
 
 def _row(kernel: KernelResult, cases: list[Case]) -> dict[str, Any]:
     duels = {name: speed.duels(cases, name, [kernel.baseline]) for name in kernel.labels}
+    ours = speed.with_role(kernel, "fast")  # then the ladder gives the advice
     return {
         "kernel": kernel.name,
         "baseline": kernel.labels[kernel.baseline],
@@ -55,31 +63,8 @@ def _row(kernel: KernelResult, cases: list[Case]) -> dict[str, Any]:
         "ratios": {
             name: (speed.overall(found), len(found)) for name, found in duels.items() if found
         },
-        "advice": _advice(kernel, cases),
+        "advice": None if ours else choice.fastest(kernel, cases, get_args(Role)),
     }
-
-
-def _advice(kernel: KernelResult, cases: list[Case]) -> str:
-    contested = [case for case in cases if len(case.timings) > 1]
-    if not contested:
-        return "nothing to compare"
-    contested.sort(key=lambda case: -min(speed.seconds(case, name) for name in case.timings))
-    winners = [speed.winners(case) for case in contested]
-    wins = Counter(name for names in winners for name in names)
-    leader = max(wins, key=lambda name: wins[name])  # of equals, the winner of the longest call
-    equals = [name for name in wins if all(name in names for names in winners if leader in names)]
-    exceptions: dict[str, list[Case]] = {}
-    for case, names in zip(contested, winners, strict=True):
-        if leader not in names:
-            exceptions.setdefault(kernel.labels[names[0]], []).append(case)
-    advice = " or ".join(kernel.labels[name] for name in equals)
-    places = (
-        f"{label} on {len(won)} inputs with N\u00a0≤\u00a0{max(case.n for case in won):,}"
-        if won[1:]
-        else f"{label} at {wording.size(won[0])}"
-        for label, won in exceptions.items()
-    )
-    return f"{advice}; but {'; '.join(places)}" if exceptions else f"{advice}, on every input"
 
 
 def _field_table(ranked: Ranked, field: dict[str, list[Duel]]) -> dict[str, Any] | None:
@@ -126,28 +111,23 @@ def _own_findings(
             + _left_out(every_kernel, len(every))
         )
     duels = list(itertools.chain(*field.values()))
-    peers = {c.label: c for k, cases in ranked for c in k.columns if _is_timed_peer(c, cases)}
-    if duels and peers:
+    timed = {c.label: c for k, cases in ranked for c in k.columns if _is_timed_rival(c, cases)}
+    if duels and timed.keys() - {"NumPy"}:
         verdicts = Counter(duel.ratio.verdict for duel in duels)
-        rivals = f"the fastest of {wording.listing(['NumPy'] * bool(by_kernel) + list(peers))}"
-        findings.append(
+        rivals = f"the fastest of {wording.listing(timed)}" if len(timed) > 1 else next(iter(timed))
+        findings.insert(
+            0,
             f"Numba is {wording.compared_with(speed.overall(duels), rivals)}: ahead on "
             f"{wording.count(verdicts['faster'], 'input')}, level on "
             f"{verdicts['no detectable difference']} and behind on {verdicts['slower']}."
-            + _rivals_left_out(every_kernel)
+            + _rivals_left_out(every_kernel),
         )
     return findings
 
 
 def _left_out(kernels: list[KernelResult], counted: int) -> str:
-    missing = (
-        sum(len(kernel.cases) for kernel in kernels if speed.with_role(kernel, "fast")) - counted
-    )
-    if not missing:
-        return ""
-    return (
-        f" That leaves out {wording.count(missing, 'input')}, on which one of them is not ranked."
-    )
+    timed = sum(len(kernel.cases) for kernel in kernels if speed.with_role(kernel, "fast"))
+    return wording.left_out(timed - counted) if timed > counted else ""
 
 
 def _rivals_left_out(kernels: list[KernelResult]) -> str:
@@ -155,35 +135,15 @@ def _rivals_left_out(kernels: list[KernelResult]) -> str:
         eligibility.oversteps(case, name)
         for kernel in kernels
         for case in kernel.cases
-        for name in case.timings.keys() & speed.with_role(kernel, "fast", "baseline", *PEER_ROLES)
+        for name in case.timings.keys() & speed.with_role(kernel, "fast", *speed.RIVAL_ROLES)
     )
     return f" That leaves out {wording.count(busy, 'timing')} that used too many cores." * bool(
         busy
     )
 
 
-def _is_timed_peer(column: Column, cases: list[Case]) -> bool:
-    return column.role in PEER_ROLES and any(column.name in case.timings for case in cases)
-
-
-def _users_findings(ranked: Ranked) -> list[str]:
-    """Each of a user's columns against the baseline, the Numba form and their earlier columns."""
-    findings = []
-    for kernel, cases in ranked:
-        ours = speed.with_role(kernel, "fast")
-        rivals = speed.with_role(kernel, "baseline", "fast") if ours else []
-        for name in speed.with_role(kernel, "user") if ours else kernel.labels:
-            parts = [
-                wording.compared_with(speed.overall(duels), kernel.labels[rival])
-                for rival in rivals
-                if (duels := speed.duels(cases, name, [rival]))
-            ]
-            if parts:
-                findings.append(
-                    f"On {kernel.name}, {kernel.labels[name]} is {wording.listing(parts)}."
-                )
-            rivals.append(name)
-    return findings
+def _is_timed_rival(column: Column, cases: list[Case]) -> bool:
+    return column.role in speed.RIVAL_ROLES and any(column.name in case.timings for case in cases)
 
 
 def _noise_sentence(noise: list[Ratio]) -> str | None:
@@ -199,9 +159,10 @@ def _noise_sentence(noise: list[Ratio]) -> str | None:
 
 
 def _figure(run: Run, rows: list[dict[str, Any]], columns: list[Column]) -> Markup:
-    figure = figures.panel((5.2, 1.3 + 0.42 * len(rows)))
+    figure = figures.panel((5.2, 1.7 + 0.4 * len(rows)))
     axes, styles = figure.subplots(), column_style.styles(run)
-    shown = [column for column in columns if column.role != "reference"] or columns
+    rungs = ("reference", "derived", "everyday", "vectormath")  # the ladder shows those
+    shown = [column for column in columns if column.role not in rungs] or columns
     for offset, column in zip(np.linspace(-0.3, 0.3, len(shown) + 2)[1:], shown, strict=False):
         points = [
             (i, r["ratios"][column.name][0])
@@ -221,12 +182,12 @@ def _figure(run: Run, rows: list[dict[str, Any]], columns: list[Column]) -> Mark
     for place in range(0, len(rows), 2):
         axes.axhspan(place - 0.5, place + 0.5, color="#f3f3f0", zorder=0)
     axes.axvline(1, color=figures.COLOURS["vectorized"], linewidth=1.2, zorder=1)
-    axes.set(
-        xscale="log", xlabel="speed as a multiple of the baseline’s", ylim=(len(rows) - 0.5, -0.5)
-    )
-    figures.plain_log_ticks(axes.xaxis, "{:g}×")
+    axes.set(xscale="log", ylim=(len(rows) - 0.5, -0.5))
+    figures.speed_ticks(axes)
     axes.set_yticks(range(len(rows)), [row["kernel"] for row in rows])
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="x")
-    figure.legend(loc="outside upper center", ncols=3)
+    baselines = " or ".join(dict.fromkeys(row["baseline"] for row in rows))
+    axes.set_title(f"Speed against {textwrap.shorten(baselines, 45, placeholder='…')}")
+    figure.legend(loc="outside lower center", ncols=3)
     return figures.image(figure, "Each column's speed-up over the baseline, by kernel")

@@ -21,15 +21,17 @@ def text_of(run):
 
 def test_findings_come_from_the_numbers():
     usual, slowed = (page.findings(page.build(runs.run(slower=s))) for s in (None, {"numba": 8}))
-    assert re.search(r"Numba is (1\.9\d|2\.0\d)× faster than vectorized NumPy", usual[1])
-    assert re.search(r"Numba is (3\.9\d|4\.0\d)× slower than vectorized NumPy", slowed[1])
-    assert "ahead on 0 inputs, level on 2 and behind on 1" in usual[2]
+    assert re.search(r"Python loops are (9\.9\d|10\.\d)× slower than NumPy over 3 inputs", usual[1])
+    assert re.search(r"tuned Numba is (1\.9\d|2\.0\d)× faster", usual[2])
+    assert re.search(r"tuned Numba is (3\.9\d|4\.0\d)× slower", slowed[2])
+    assert "ahead on 0 inputs, level on 2 and behind on 1" in usual[3]
 
 
 def test_an_input_that_leaves_the_headline_is_mentioned_beside_it():
     run = runs.run()
     run.kernels[0].cases[0].timings["vectorized"].cpu_over_wall = 1.6
-    _, against_numpy, against_all = page.findings(page.build(run))
+    _, loops, against_numpy, against_all = page.findings(page.build(run))
+    assert "the 2 of 3 inputs" in loops
     assert "leaves out 1 input" in against_numpy
     assert "leaves out 1 timing" in against_all
 
@@ -123,6 +125,7 @@ def test_results_of_every_format_version_open_whole(saved):
     run = results.load(saved)
     assert list(page.build(run)) == [
         "agreement",
+        "ladder",
         "speedups",
         "scaling",
         "sgd_vs_gd",
@@ -174,3 +177,21 @@ def test_in_a_browser(browser, hostile_page, width):
         == tab.locator("img").count()
         > 10
     )
+
+
+@pytest.mark.parametrize("width", [375, 1280])
+def test_the_page_opens_with_a_picture_and_keeps_details_one_click_away(
+    browser, hostile_page, width
+):
+    tab = browser.new_page(viewport={"width": width, "height": 800})
+    tab.goto(hostile_page)
+    picture = tab.locator("img").first
+    assert picture.get_attribute("alt").startswith("Ladder: Speed against NumPy")
+    assert picture.bounding_box()["y"] + picture.bounding_box()["height"] < 800
+    findings = tab.locator("#findings li").all_inner_texts()
+    assert len(findings) == 5
+    assert any("Python loops" in each for each in findings)
+    assert any("SGD" in each and "GD" in each.replace("SGD", "") for each in findings)
+    assert len(tab.inner_text("body").split()) <= 3000
+    assert tab.locator("details details").count() == 0
+    assert not re.search(r"(?<![\d.–])0\.\d+×", tab.text_content("body"))
