@@ -31,6 +31,11 @@ class Row:
         self._fixture.has_error = False
 
 
+def hide_tables(config: Any) -> None:
+    """Unlike `--benchmark-quiet`, this leaves its messages, such as where a run was saved."""
+    config._benchmarksession.quiet = True
+
+
 def forgo(benchmark: Any) -> None:
     """For a test that fails or times nothing: no row, and no warning of an unused fixture."""
     benchmark._mode = "checked only"

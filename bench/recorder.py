@@ -1,32 +1,41 @@
 """The state of one benchmark run under pytest, from its plan to its report."""
 
+import os
+import re
 import shlex
 import tempfile
-import time
-from contextlib import nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import numba
 import pytest
-lazy from hotkernels.reports import publish
+lazy from hotkernels.reports import publish, summary
 lazy from hotkernels.reports.analysis import eligibility
 
 from hotkernels.results import Run
 from hotkernels.timing import conditions
 
-from . import data, plan
+from . import benchmark_row, data, plan
 from .machine import facts, limits
+from .progress import Progress
 from .studies import StudyOptions
 from .suite import Suite
+
+# pytest-benchmark's options that are about its tables, each with any longer ones that it begins.
+TABLE_OPTIONS = re.compile(
+    "--benchmark-(columns|sort|group-by|name|time-unit|histogram|verbose|compare|cprofile)"
+)
 
 
 class Recorder:
     """A pytest plugin. The benchmark tests reach it through the `recorder` fixture."""
 
     def __init__(self, config: pytest.Config) -> None:
-        self.config, self.option, self._start = config, config.option, time.monotonic()
+        self.config, self.option = config, config.option
+        self._progress = Progress(config, self.option.benchmark_only and self.option.verbose <= 0)
+        config.pluginmanager.register(self._progress)
+        self.say = self._progress.say
         self.timing = not self.option.benchmark_disable or self.option.benchmark_enable
         if numba.config.DISABLE_JIT:
             raise pytest.UsageError(
@@ -36,7 +45,7 @@ class Recorder:
         _require_writable(self.option.report_dir)
         self.run = Run(
             started=datetime.now(UTC).isoformat(timespec="seconds"),
-            command=_command(config),
+            command=shlex.join(_command(config)),
             profile=self.option.profile,
             machine=facts.describe(),
         )
@@ -51,16 +60,6 @@ class Recorder:
         kernels = [checks.kernel for checks in suite.kernels.values()]
         planned = plan.plan(kernels, self.option.profile, self.run.machine.cores)
         self.cases = {case.id: case for case in planned}
-
-    def say(self, message: str) -> None:
-        """A line of progress, whether or not pytest is capturing output."""
-        terminal = self.config.pluginmanager.get_plugin("terminalreporter")
-        capture = self.config.pluginmanager.get_plugin("capturemanager")
-        if terminal:
-            with capture.global_and_fixture_disabled() if capture else nullcontext():
-                terminal.write(
-                    f"\n[{time.monotonic() - self._start:4.0f} s] {message} ", flush=True
-                )
 
     def announce(self, heading: str) -> None:
         if heading != self._heading:
@@ -113,21 +112,27 @@ class Recorder:
         run.kernels = [c.result for c in suite.kernels.values() if c.result.checks]
         run.problems = suite.problems
         run.absent = suite.absent
-        run.seconds = time.monotonic() - self._start
+        run.seconds = self._progress.seconds
         run.peak_memory_bytes = conditions.peak_resident_bytes()
         if eligibility.run_failed(run) and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
-        if self.timing and (run.kernels or run.studies):
+        if self.timing and (run.kernels or run.studies or run.vector_math):
             self.say("drawing the report")
             findings = publish.publish(run, self.option.report_dir)
-            self._summary = [*(f"- {finding}" for finding in findings), ""]
+            self._summary = [summary.for_terminal(run, findings), ""]
             self._summary.append(f"Report: {(self.option.report_dir / 'index.html').resolve()}")
         else:
             self._summary = [f"- {problem}" for problem in run.problems]
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_terminal_summary(self, terminalreporter: Any) -> Any:
-        """Last of all, below pytest-benchmark's long table."""
+        """Last of all, below pytest-benchmark's long tables if those were asked for."""
+        if (
+            self.option.benchmark_only
+            and self.option.verbose <= 0
+            and not _tables_asked(self.config)
+        ):
+            benchmark_row.hide_tables(self.config)
         try:
             return (yield)
         finally:
@@ -160,7 +165,13 @@ def _require_writable(folder: Path) -> None:
         ) from error
 
 
-def _command(config: pytest.Config) -> str:
+def _command(config: pytest.Config) -> list[str]:
     plugins = config.invocation_params.plugins or ()
     told = next((plugin.words for plugin in plugins if hasattr(plugin, "words")), None)
-    return shlex.join(told or ["pytest", *map(str, config.invocation_params.args)])
+    return told or ["pytest", *map(str, config.invocation_params.args)]
+
+
+def _tables_asked(config: pytest.Config) -> bool:
+    """By the user: our own configuration only sets how they look."""
+    words = [*_command(config), *os.environ.get("PYTEST_ADDOPTS", "").split()]
+    return any(map(TABLE_OPTIONS.match, words))

@@ -24,7 +24,7 @@ def run(words: list[str]) -> int:
         "-photkernels.bench.plugin",
         "-pno:cacheprovider",
     ]
-    display = ["-q", "--benchmark-columns=median,iqr,rounds", "--benchmark-sort=mean"]
+    display = ["--no-header", "--benchmark-columns=median,iqr,rounds", "--benchmark-sort=mean"]
     only = [] if "--benchmark-disable" in words else ["--benchmark-only"]
     arguments = [str(folder), *isolation, *plugins, *display, *only, *words[1:]]
     return int(pytest.main(arguments, plugins=[_Typed(["hotkernels", *words])]))

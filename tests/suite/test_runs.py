@@ -45,6 +45,8 @@ def test_pytest_benchmarks_own_options(tmp_path):
     )
     assert first.returncode == 0, first.stdout
     assert f"Report: {tmp_path / 'index.html'}" in first.stdout
+    assert "Name (time in" not in first.stdout
+    assert len(first.stdout.splitlines()) <= 25
     table, saved = json.loads(json_file.read_text()), results.load(tmp_path)
     [case] = saved.kernels[0].cases
     assert {row["params"]["column"]: row["stats"]["data"] for row in table["benchmarks"]} == {
@@ -126,11 +128,13 @@ def test_a_wrong_form_fails_the_run_and_gets_no_row(tmp_path):
     file.write_text(
         file.read_text("utf-8").replace("features[:, 0] = 1", "features[:, 0] = 0"), "utf-8"
     )
-    done = run([*HOTKERNELS, "run", QUICK, "-k", TINY, "--benchmark-json=table.json"], tmp_path)
+    options = ["-v", QUICK, "-k", TINY, "--benchmark-json=table.json"]
+    done = run([*HOTKERNELS, "run", *options], tmp_path)
     assert done.returncode == 1
     assert "expected 1.0, got 0.0" in done.stdout
     rows = json.loads((tmp_path / "table.json").read_text())["benchmarks"]
     assert [row["params"]["column"] for row in rows] == ["numba"]
+    assert "Name (time in" in done.stdout
     assert "WRONG" in (tmp_path / "reports/out/index.html").read_text("utf-8")
 
 
