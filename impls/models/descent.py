@@ -1,4 +1,4 @@
-"""How gradient descent reports that it diverged."""
+"""What the gradient-descent models share: their step, and how they report divergence."""
 
 import math
 import warnings
@@ -8,12 +8,13 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from impls import Array
-from impls.models import metrics
+from impls.models import checks, metrics
 from impls.models.classifier import Classifier
+from impls.models.standardize import Standardized, Unchanged
 
 # Noisy SGD that still classifies well can end at a few times the loss of a uniform guess.
 RUNAWAY_FACTOR = 10
-_ADVICE = "lower `step` or scale the features"
+_ADVICE = "lower `step`, or leave it out to have the features scaled"
 
 
 class DivergenceError(ArithmeticError):
@@ -25,7 +26,15 @@ class DivergenceWarning(ConvergenceWarning):
 
 
 class DescentClassifier(Classifier):
-    step: float
+    """With `step=None`, training standardizes the features and chooses a stable step."""
+
+    _MOST_STEP: float
+    step: float | None
+
+    def _features(self, X: Array, batch_size: int | None = None) -> Unchanged:
+        if self.step is None:
+            return Standardized(X, self._MOST_STEP, batch_size)
+        return Unchanged(X, checks.positive("step", self.step))
 
     def _require_finite(self, *arrays: Array) -> None:
         if not all(np.isfinite(array).all() for array in arrays):

@@ -10,12 +10,19 @@ from impls.contracts import arguments
 from impls.contracts.linear import LOSSES
 from impls.models import checks
 from impls.models.descent import DescentClassifier
+from impls.models.standardize import Unchanged
 
 
 class _Linear(DescentClassifier):
     _LEARNED = ("coef_", "intercept_")
+    _MOST_STEP = 0.5
     coef_: Array  # (outputs, D)
     intercept_: Array  # (outputs,)
+
+    def _keep(self, features: Unchanged, W: Array, b: Array) -> None:
+        raw, self.intercept_ = features.to_raw(W.T, b)
+        self.coef_ = np.ascontiguousarray(raw.T)
+        self._require_finite(self.coef_, self.intercept_)
 
     def _logits(self, X: Array) -> Array:
         return checks.kernels(self.form).mlp_forward(X, [self.coef_.T], [self.intercept_])
@@ -25,7 +32,12 @@ class BinaryLinear(_Linear):
     """Two classes, by full-batch gradient descent on the "logistic" or "perceptron" loss."""
 
     def __init__(
-        self, loss: str = "logistic", *, step: float = 0.5, updates: int = 1000, form: str = "numba"
+        self,
+        loss: str = "logistic",
+        *,
+        step: float | None = None,
+        updates: int = 1000,
+        form: str = "numba",
     ) -> None:
         self.loss = loss
         self.step = step
@@ -35,7 +47,6 @@ class BinaryLinear(_Linear):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         gradient = checks.kernels(self.form).binary_gradient.unchecked
         loss = arguments.choice("loss", self.loss, LOSSES)
-        step = checks.positive("step", self.step)
         updates = arguments.whole_number("updates", self.updates, least=0)
         X, y = self._begin_fit(X, y)
         if len(self.classes_) > 2:
@@ -43,14 +54,14 @@ class BinaryLinear(_Linear):
                 f"Only binary classification is supported, but y has {len(self.classes_)} classes: "
                 "use SoftmaxRegression"
             )
+        features = self._features(X)
         w, b = np.zeros(X.shape[1], X.dtype), 0.0
         with np.errstate(all="ignore"):
             for _ in range(updates):
-                dw, db = gradient(X, y, w, b, loss)
-                w -= step * dw
-                b -= step * float(db)
-            self.coef_, self.intercept_ = w[None], np.array([b], X.dtype)
-        self._require_finite(self.coef_, self.intercept_)
+                dw, db = gradient(features.X, y, w, b, loss)
+                w -= features.step * dw
+                b -= features.step * float(db)
+            self._keep(features, w[None], np.array([b], X.dtype))
         if loss == "logistic":  # the perceptron's step only scales its weights
             self._check_loss(X, y)
         return self
@@ -70,7 +81,7 @@ class SoftmaxRegression(_Linear):
     def __init__(
         self,
         *,
-        step: float = 0.5,
+        step: float | None = None,
         updates: int = 1000,
         batch_size: int | None = None,
         random_state: int | None = 0,
@@ -84,11 +95,11 @@ class SoftmaxRegression(_Linear):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         sweep = checks.kernels(self.form).softmax_sgd.unchecked
-        step = checks.positive("step", self.step)
         updates = arguments.whole_number("updates", self.updates, least=0)
         batch_size = checks.optional_number("batch_size", self.batch_size, least=1)
         rng = np.random.RandomState(checks.optional_number("random_state", self.random_state, 0))
         X, y = self._begin_fit(X, y)
+        features = self._features(X, batch_size)
         (N, D), C = X.shape, len(self.classes_)
         W, b = np.zeros((C, D), X.dtype), np.zeros(C, X.dtype)
         # About one pass over the data a call: `order` stays small, and Ctrl-C is heard.
@@ -97,8 +108,7 @@ class SoftmaxRegression(_Linear):
         for done in range(0, updates, per_sweep):
             count = min(per_sweep, updates - done)
             order = rng.choice(every_row, count * batch_size) if batch_size else every_row
-            W, b = sweep(X, y, W, b, order, batch_size or N, step)
-        self._require_finite(W, b)
-        self.coef_, self.intercept_ = W, b
+            W, b = sweep(features.X, y, W, b, order, batch_size or N, features.step)
+        self._keep(features, W, b)
         self._check_loss(X, y)
         return self

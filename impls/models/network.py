@@ -23,13 +23,14 @@ class NeuralNetwork(DescentClassifier):
     """
 
     _LEARNED = ("coefs_", "intercepts_")
+    _MOST_STEP = 0.1
 
     def __init__(
         self,
         hidden: Sequence[int] = (100,),
         *,
         activation: str = "tanh",
-        step: float = 0.1,
+        step: float | None = None,
         epochs: int = 50,
         batch_size: int | None = 32,
         shuffle: bool = True,
@@ -55,27 +56,43 @@ class NeuralNetwork(DescentClassifier):
         """Like `fit`, but yields 0, 1, …, `epochs`, with the model as it is after so many."""
         kernels = checks.kernels(self.form)
         activation = arguments.choice("activation", self.activation, contract.ACTIVATIONS)
-        step = checks.positive("step", self.step)
         epochs = arguments.whole_number("epochs", self.epochs, least=0)
         batch_size = checks.optional_number("batch_size", self.batch_size, least=1)
         rng = np.random.default_rng(checks.optional_number("random_state", self.random_state, 0))
         X, y = self._begin_fit(X, y)
         N = len(X)
         batch_size, order = min(batch_size or N, N), np.arange(N, dtype=np.int64)
-        weights, biases = first = self._first_layers(X, start, rng)
+        features = self._features(X, batch_size)
+        shuffling = self.shuffle and batch_size < N
+        # A last batch of a row or two would take a full step on them alone.
+        used = N - N % batch_size if shuffling and self.step is None else N
+        weights, biases = self._first_layers(X, start, rng)
+        if start is not None:
+            weights[0], biases[0] = features.from_raw(weights[0], biases[0])
+        first = weights, biases
         for epoch in range(epochs + 1):
             # Fresh lists: nothing that the caller assigns between epochs reaches the kernel.
-            self.coefs_, self.intercepts_ = list(weights), list(biases)
+            W, b = features.to_raw(weights[0], biases[0])
+            self.coefs_, self.intercepts_ = [W, *weights[1:]], [b, *biases[1:]]
             yield epoch
             if epoch < epochs:
-                if self.shuffle and batch_size < N:
+                if shuffling:
                     rng.shuffle(order)
                 weights, biases = kernels.mlp_sgd.unchecked(
-                    X, y, weights, biases, order, batch_size, step, activation
+                    features.X,
+                    y,
+                    weights,
+                    biases,
+                    order[:used],
+                    batch_size,
+                    features.step,
+                    activation,
                 )
                 self._require_finite(*weights, *biases)
         self._check_loss(
-            X, y, lambda: metrics.cross_entropy(kernels.mlp_forward(X, *first, activation), y)
+            X,
+            y,
+            lambda: metrics.cross_entropy(kernels.mlp_forward(features.X, *first, activation), y),
         )
 
     def _first_layers(

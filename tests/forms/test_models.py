@@ -7,8 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
-from sklearn.datasets import make_blobs
+from sklearn.datasets import load_breast_cancer, load_wine, make_blobs
 from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 from impls import FORMS
@@ -172,6 +177,49 @@ def test_overflow_is_divergence_and_leaves_no_model(blobs, model, form):
 def test_a_runaway_loss_is_reported(blobs, model):
     with pytest.warns(DivergenceWarning, match="cross entropy rose"):
         changed(model, step=1e6).fit(blobs[0], np.arange(40) % 2)
+
+
+@pytest.mark.parametrize(
+    ("model", "load"),
+    [
+        (BinaryLinear(), load_breast_cancer),
+        (BinaryLinear("perceptron"), load_breast_cancer),
+        *(
+            (model, load)
+            for model in (SoftmaxRegression(), SoftmaxRegression(batch_size=1), NeuralNetwork())
+            for load in (load_wine, load_breast_cancer)
+        ),
+    ],
+)
+def test_defaults_fit_raw_features(model, load):
+    X, y = load(return_X_y=True)
+    rival = make_pipeline(StandardScaler(), LogisticRegression())
+    assert cross_val_score(model, X, y).mean() > cross_val_score(rival, X, y).mean() - 0.03
+
+
+@each([BinaryLinear(updates=20), SoftmaxRegression(updates=20), NeuralNetwork((4,), epochs=5)])
+def test_without_a_step_the_units_do_not_matter(blobs, model):
+    X, y = blobs
+    moved = np.c_[X, np.ones(40)] * [1e-6, 1e200, 1, 1] + [0, 0, 1e4, 7]
+    X = np.c_[X, np.zeros(40)]
+    expected = clone(model).fit(X, y).logits(X)
+    np.testing.assert_allclose(clone(model).fit(moved, y).logits(moved), expected, atol=1e-9)
+
+
+def test_the_chosen_step_is_stable_on_repeated_features():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(200, 1))
+    y = x[:, 0] + rng.normal(size=200) > 0
+    best = log_loss(y, LogisticRegression().fit(x, y).predict_proba(x))
+    X = x.repeat(300, axis=1)
+    assert SoftmaxRegression().fit(X, y).cross_entropy(X, y) < best + 1e-3
+
+
+def test_a_start_is_in_the_units_of_the_raw_features(blobs):
+    X, y = blobs[0] * 50 + 9, blobs[1]
+    trained = NeuralNetwork((3,), epochs=5).fit(X, y)
+    resumed = NeuralNetwork((3,), epochs=0).fit(X, y, (trained.coefs_, trained.intercepts_))
+    np.testing.assert_allclose(resumed.logits(X), trained.logits(X))
 
 
 def test_scores_that_overflow_are_not_a_prediction(blobs):

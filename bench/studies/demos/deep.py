@@ -20,7 +20,7 @@ def measure(effort: Effort) -> Deep:
     start = initial_layers(widths, np.random.default_rng(0), task.train.X.dtype)
     return Deep(
         widths=widths,
-        step=gd.step,
+        step=recipes.DIGIT_STEP,
         gd=_training(task, f"{epochs} GD steps", gd, start),
         sgd=_training(task, f"{epochs} epochs at batch {sgd.batch_size}", sgd, start),
     )

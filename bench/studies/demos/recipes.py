@@ -13,6 +13,7 @@ from .sets import COURSE_SEED
 
 LINEAR_STEP = 0.5
 CLUSTER_STEP = 0.01
+DIGIT_STEP = 0.1
 
 CLUSTER_ESTIMATORS = {
     "logistic regression": LogisticRegression,
@@ -49,4 +50,6 @@ def cluster_network(epochs: int = 1000) -> MLPClassifier:
 
 def digit_network(batch_size: int | None, epochs: int = 10, **settings: Any) -> NeuralNetwork:
     """CSC 311's 784-100-100-1 tanh network."""
-    return NeuralNetwork((100, 100), step=0.1, epochs=epochs, batch_size=batch_size, **settings)
+    return NeuralNetwork(
+        (100, 100), step=DIGIT_STEP, epochs=epochs, batch_size=batch_size, **settings
+    )
