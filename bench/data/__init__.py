@@ -3,6 +3,15 @@
 from .dataset import DataError, Dataset
 from .digits import embedded_digits
 from .sources import load
-from .splits import Part, Splits, split
+from .splits import Part, Splits, first_rows, split
 
-__all__ = ["DataError", "Dataset", "Part", "Splits", "embedded_digits", "load", "split"]
+__all__ = [
+    "DataError",
+    "Dataset",
+    "Part",
+    "Splits",
+    "embedded_digits",
+    "first_rows",
+    "load",
+    "split",
+]

@@ -6,7 +6,7 @@ import numpy as np
 
 from impls import Array
 
-from .checks import require_classes, require_finite, require_size
+from .checks import require_finite, require_size
 from .dataset import DataError, Dataset, listing
 
 
@@ -28,9 +28,7 @@ def from_arrays(name: str, train: list[Pair], test: list[Pair]) -> Dataset:
         raise DataError(f"{listing([y.name for _, y in pairs])} must be all text or all numbers")
     test_rows = sum(map(len, X[len(train) :]))
     notes = tuple(f"{features.name} has its labels in {labels.name}." for features, labels in pairs)
-    dataset = Dataset(name, np.concatenate(X), np.concatenate(labels), test_rows, notes)
-    require_classes(dataset)
-    return dataset
+    return Dataset(name, np.concatenate(X), np.concatenate(labels), test_rows, notes)
 
 
 def _rows(features: Named, like: Named) -> Array:

@@ -8,6 +8,7 @@ from .dataset import DataError
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"})
 TRUTH = {"true": 1.0, "false": 0.0}
 NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
+INFINITY = re.compile(r"(?i)[-+]?inf(inity)?")
 THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -26,7 +27,7 @@ def number(cell: str, decimal: str) -> float | None:
         return float("nan")
     if is_number(cell) and ("," if decimal == "." else ".") not in cell:
         return float(cell.replace(",", ".").replace("−", "-"))
-    return TRUTH.get(cell.lower())
+    return float(cell) if INFINITY.fullmatch(cell) else TRUTH.get(cell.lower())
 
 
 def find(pattern: str, text: str, separator: str) -> Iterator[re.Match[str]]:

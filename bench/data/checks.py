@@ -1,16 +1,21 @@
 """What every data set must satisfy, whatever its source."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from impls import Array
 
-from .dataset import DataError, Dataset
+from .cells import is_number
+from .dataset import DataError, Dataset, listing
 
 MAX_VALUES = 100_000_000
 LARGEST_VALUE = 1e150  # its square must fit float64
 LEAST_PER_CLASS = 3  # one row for each split
+# Beyond these, values that are too rare to be classes show that the column is something else.
+MOST_RARE_SHARE = 0.2
+MOST_NUMBERED_CLASSES = 20
 
 
 def require_size(values: int) -> None:
@@ -30,23 +35,36 @@ def require_finite(X: Array, place: Callable[[int, int], str]) -> None:
         raise DataError(f"{place(row, column)}: {fault}; correct it or remove the row")
 
 
-def require_classes(
-    dataset: Dataset, place: Callable[[int], str] = lambda row: f"row {row}, counting from 0"
-) -> None:
-    """Two classes or more, each large enough to split. `place(row)` says where a label is."""
-    classes, y = dataset.classes, dataset.y
-    if len(classes) == 1:
-        raise DataError(
-            f"every label is {classes[0]!r} (from {place(0)}), but two classes are needed. "
-            "Are these the labels?"
+def why_not_labels(labels: Array) -> str | None:
+    """None if these values can be classes, apart from a few that are too rare."""
+    names, counts = np.unique(labels, return_counts=True)
+    if len(names) < 2:
+        return f"every label is {str(names[0])!r}" if len(names) else "it is empty"
+    rare = counts < LEAST_PER_CLASS
+    is_quantity = len(names) > MOST_NUMBERED_CLASSES and all(is_number(str(n)) for n in names)
+    if counts[rare].sum() > MOST_RARE_SHARE * len(labels) or (is_quantity and rare.any()):
+        return (
+            f"{rare.sum():,} of its {len(names):,} different values are in fewer than "
+            f"{LEAST_PER_CLASS} rows"
         )
-    counts = np.bincount(y[: len(y) - dataset.test_rows], minlength=len(classes))
-    rarest = counts.argmin()
-    if counts[rarest] < LEAST_PER_CLASS:
-        doubt = f". With {len(classes):,} different values, are these the labels?"
-        raise DataError(
-            f"class {classes[rarest]!r} ({place(int(np.argmax(y == rarest)))}) is too small to "
-            f"split: it needs {LEAST_PER_CLASS} rows and has {counts[rarest]}"
-            + (" outside the test split" if dataset.test_rows else "")
-            + (doubt if np.median(counts) < LEAST_PER_CLASS < len(classes) else "")
-        )
+    return None
+
+
+def without_rare_classes(dataset: Dataset) -> Dataset:
+    """Classes that are too small to split are left out, and named in the notes."""
+    pool = dataset.y[: len(dataset.y) - dataset.test_rows]
+    counts = dict(
+        zip(dataset.classes, np.bincount(pool, minlength=len(dataset.classes)), strict=True)
+    )
+    rare = [name for name, count in counts.items() if count < LEAST_PER_CLASS]
+    reason = f"fewer than {LEAST_PER_CLASS} rows" + " outside the test split" * bool(
+        dataset.test_rows
+    )
+    if len(counts) - len(rare) < 2:
+        cause = f"{listing(rare)} with {reason}" if rare else f"only {listing(dataset.classes)}"
+        raise DataError(f"two classes are needed, but it has {cause}")
+    if not rare:
+        return dataset
+    kept = dataset.only([name for name in counts if name not in rare])
+    note = f"Left out the classes with {reason}, too few to split: {listing(rare)}."
+    return replace(kept, notes=(*dataset.notes, note))

@@ -1,6 +1,7 @@
 """Bytes from a file, within the size limit."""
 
 import gzip
+import io
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from pathlib import Path
 from .dataset import DataError
 
 MAX_BYTES = 256 * 2**20
+GZIP_START = b"\x1f\x8b"
 
 
 def require_bytes(size: int) -> None:
@@ -28,9 +30,10 @@ def reading() -> Iterator[None]:
 
 @reading()
 def read_bytes(path: Path) -> bytes:
-    """A file's contents. A .gz file is unpacked, but never past the limit."""
+    """A file's contents. If they are gzipped, whatever its name, they are unpacked."""
     require_bytes(path.stat().st_size)
-    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-        contents = file.read(MAX_BYTES + 1)
+    contents = path.read_bytes()
+    if contents.startswith(GZIP_START):
+        contents = gzip.GzipFile(fileobj=io.BytesIO(contents)).read(MAX_BYTES + 1)
     require_bytes(len(contents))
     return contents

@@ -11,17 +11,18 @@ from .dataset import DataError, Dataset, blaming, listing
 from .files import read_bytes
 
 DTYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
+PLACES = (".", "raw", "MNIST/raw")  # the last two are torchvision's
 
 
 def read_idx_folder(folder: Path) -> Dataset:
     """The training rows and then the test rows, if there are any, in their original order."""
-    train = _pair(folder, "train")
-    if not train:
-        raise DataError(
-            "the folder has no IDX files such as train-images-idx3-ubyte and "
-            "train-labels-idx1-ubyte (.gz or not); for a table, give the file itself"
-        )
-    return from_arrays(folder.name, train, _pair(folder, "t10k|test"))
+    for place in PLACES:
+        if train := _pair(folder / place, "train"):
+            return from_arrays(folder.name, train, _pair(folder / place, "t10k|test"))
+    raise DataError(
+        "the folder has no IDX files such as train-images-idx3-ubyte and "
+        "train-labels-idx1-ubyte (.gz or not); for a table, give the file itself"
+    )
 
 
 def _pair(folder: Path, split: str) -> list[Pair]:

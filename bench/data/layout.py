@@ -1,75 +1,70 @@
-"""Where a table's title, header, labels and data are, judged from its first rows."""
+"""Where a text table's title, header and data are, judged from its first rows."""
 
 import csv
 import itertools
 import re
 import statistics
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from .cells import TRUTH, find, is_missing, is_number
-from .dataset import DataError, listing
+from .dataset import DataError
 
 SEPARATORS = "\t;|,"  # the comma loses a tie, since it may be a decimal mark
 SAMPLE_ROWS = 100
 
 Row = list[str]
+Rows = dict[int, Row]  # by position in the file
 
 
-@dataclass(frozen=True)
-class Layout:
-    """Rows and columns count from 0. `header` is None, or has a name for each column."""
+class Layout(NamedTuple):
+    """Rows count from 0. `header` is None, or has a name for each column, used or not."""
 
-    separator: str
     first_row: int
     longest_row: int
     columns: list[int]
     header: Row | None
-    label: int
-
-    def name(self, column: int) -> str:
-        """A column as a message calls it."""
-        name = self.header[column] if self.header else ""
-        return f"column {name!r}" if name else f"column {column + 1}"
 
 
-def find_layout(text: str, label_column: str | None) -> Layout:
+def find_separator(text: str) -> str:
+    """A space stands for any run of spaces and tabs."""
     samples = {separator: _first_rows(text, separator) for separator in SEPARATORS}
-    if not samples[","]:
+    best = max(samples, key=lambda separator: _plausibility(samples[separator]))
+    spaced = _first_rows(text.replace("\t", " "), " ")
+    marked = (cell for row in spaced.values() for cell in row if re.search("[;|,]", cell))
+    if _is_even(spaced) and all(re.fullmatch(r"-?\d+,\d+", cell) for cell in marked):
+        return best if best == "\t" and _is_even(samples[best]) else " "
+    return best if _plausibility(samples[best])[0] else " "
+
+
+def find_layout(text: str, separator: str, label_column: str | None) -> Layout:
+    if not (rows := _first_rows(text, separator)):
         raise DataError("it is empty")
-    separator = max(samples, key=lambda separator: _plausibility(samples[separator]))
-    rows = samples[separator]
     width = statistics.mode(map(_extent, reversed(rows.values())))
     if width < 2:
         raise DataError(
             "it has one column; expected features and a label, separated by commas, "
-            "semicolons or tabs, and no unclosed quote"
+            "semicolons, tabs or spaces, and no unclosed quote"
         )
     start = next((at for at in rows if _is_data(at, rows, width)), None)
-    if start is None:  # all text: the message about that needs the header
-        start = 1 + next(at for at, row in rows.items() if _extent(row) == width)
+    if start is None:  # all text: a header is a row of words that mostly do not come again
+        start = next(at for at, row in rows.items() if _extent(row) == width)
+        start += 2 * len(_recurring(start, rows)) <= width
     header_at = _header_above(start, rows, width)
-    if (
-        header_at is None
-        and start in rows
-        and _names_columns(start, rows, label_column, text, separator)
-    ):
+    if header_at is None and _names_columns(rows, start, label_column, text, separator):
         header_at = start
     first_row = start if header_at is None else header_at + 1
-    data = {at: row for at, row in rows.items() if at >= first_row}
-    if not data:
+    if not (data := {at: row for at, row in rows.items() if at >= first_row}):
         raise DataError("it has no rows below its header")
     header = None if header_at is None else _aligned(rows[header_at], data, width)
     width = len(header) if header else width
     used = [*data.values(), header or []]
     columns = [c for c in range(width) if any(c < len(row) and row[c] for row in used)]
-    label = _label(label_column, header, columns)
-    longest_row = max(width, *map(len, data.values()))
-    return Layout(separator, first_row, longest_row, columns, header, label)
+    return Layout(first_row, max(width, *map(len, data.values())), columns, header)
 
 
-def _first_rows(text: str, separator: str) -> dict[int, Row]:
-    """The first rows that are not blank, by their position."""
-    lines = (line[0] for line in re.finditer(r".*\n|.+", text))
+def _first_rows(text: str, separator: str) -> Rows:
+    """The first rows that are not blank."""
+    lines = (line[0].rstrip(" \n") + "\n" for line in re.finditer(r".*\n|.+", text))
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     stripped = ((at, [cell.strip() for cell in row]) for at, row in enumerate(rows))
     try:
@@ -78,11 +73,16 @@ def _first_rows(text: str, separator: str) -> dict[int, Row]:
         return {0: [text]}
 
 
-def _plausibility(rows: dict[int, Row]) -> tuple[bool, float]:
+def _plausibility(rows: Rows) -> tuple[bool, float]:
     """Whether most rows were cut at all, and the share of cells that are numbers."""
     cells = [cell for row in rows.values() for cell in row if cell]
     cut = sum(len(row) > 1 for row in rows.values())
     return 2 * cut > len(rows), sum(map(is_number, cells)) / max(len(cells), 1)
+
+
+def _is_even(rows: Rows) -> bool:
+    lengths = set(map(len, rows.values()))
+    return len(lengths) == 1 and lengths != {1}
 
 
 def _extent(row: Row) -> int:
@@ -98,7 +98,7 @@ def _has_values(row: Row) -> bool:
     return any(is_number(cell) or cell.lower() in TRUTH for cell in row)
 
 
-def _is_data(at: int, rows: dict[int, Row], width: int) -> bool:
+def _is_data(at: int, rows: Rows, width: int) -> bool:
     """A faulty first row must count as data, or it would be dropped in silence as a title."""
     row = rows[at]
     if _has_values(row):
@@ -106,45 +106,41 @@ def _is_data(at: int, rows: dict[int, Row], width: int) -> bool:
             return True  # unlike the title Year,2024
     elif len(_filled(row)) >= width and _header_above(at, rows, width) is None:
         return False
-    below = (other for n, other in rows.items() if n > at and _has_values(other))
-    pairs = (pair for other in below for pair in zip(row, other, strict=False))
-    return any(a == b and a and not is_number(a) for a, b in pairs)  # a label that comes again
+    return any(map(_has_values, rows.values())) and bool(_recurring(at, rows))
 
 
-def _header_above(start: int, rows: dict[int, Row], width: int) -> int | None:
+def _recurring(at: int, rows: Rows) -> set[int]:
+    """The columns in which a row's word comes again further down, as a label does."""
+    pairs = (enumerate(zip(rows[at], row, strict=False)) for n, row in rows.items() if n > at)
+    return {c for pair in pairs for c, (a, b) in pair if a == b and a and not is_number(a)}
+
+
+def _header_above(start: int, rows: Rows, width: int) -> int | None:
     """The last of the fullest rows, unless it is too empty to be more than a title."""
     filled = {at: len(_filled(rows[at])) for at in reversed(rows) if at < start}
     full = [at for at in filled if filled[at] >= max(width / 2, 2)]
     return max(full, key=filled.__getitem__, default=None)
 
 
-def _names_columns(
-    at: int, rows: dict[int, Row], label_column: str | None, text: str, separator: str
-) -> bool:
+def _names_columns(rows: Rows, at: int, label: str | None, text: str, separator: str) -> bool:
     """Whether a row with numbers in it is the header, as 400,410,species and 0,1,2 are."""
     row = rows[at][: _extent(rows[at])]
     names = _filled(row)
     if names == [str(c) for c in range(len(names))] and len(names) > 1:
         others = [other for n, other in rows.items() if n > at]
         is_class = any(other[len(row) - 1 : len(row)] == row[-1:] for other in others)
-        if (
-            row[0]
-            and is_class
-            and any(cell.isdecimal() for r in others for cell in r[: len(row) - 1])
-        ):
+        has_counts = any(cell.isdecimal() for other in others for cell in other[: len(row) - 1])
+        if row[0] and is_class and has_counts:
             raise DataError(f"row {at + 1} could be a header or data; give the columns names")
         return True
-    if label_column is None or not label_column.isdecimal():
-        name = label_column or row[-1]
-    else:
-        name = row[min(int(label_column), len(row)) - 1]
+    name = row[min(int(label), len(row)) - 1] if label and label.isdecimal() else label or row[-1]
     if name not in names or is_number(name):
         return False
-    # No class has a single row, so text that never comes again is the name of the labels.
+    # Text that never comes again is no class, so it is the name of the labels.
     return len(list(itertools.islice(find(re.escape(name), text, separator), 2))) == 1
 
 
-def _aligned(header: Row, data: dict[int, Row], width: int) -> Row:
+def _aligned(header: Row, data: Rows, width: int) -> Row:
     """The header with a name, possibly empty, for each column."""
     if len(header) >= width:
         return header[: max(_extent(header), width)]
@@ -154,20 +150,3 @@ def _aligned(header: Row, data: dict[int, Row], width: int) -> Row:
         return ["", *header]  # R leaves out the cell above its row names
     at = next(at for at, row in data.items() if _extent(row) == width)
     raise DataError(f"row {at + 1} has {width} cells, but the header has {len(header)}")
-
-
-def _label(wanted: str | None, header: Row | None, columns: list[int]) -> int:
-    if wanted is None:
-        return columns[-1]
-    named = [c for c in columns if header and header[c] == wanted.strip()]
-    if len(named) > 1:
-        raise DataError(f"{len(named)} columns are named {wanted!r}; give the number of one")
-    if named:
-        return named[0]
-    if wanted.isdecimal() and int(wanted) - 1 in columns:
-        return int(wanted) - 1
-    names = f" or one of {listing(_filled(header))}" if header else ", since there is no header"
-    raise DataError(
-        f"there is no column {wanted!r}; give a number from {columns[0] + 1} to "
-        f"{columns[-1] + 1}{names}"
-    )

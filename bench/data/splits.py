@@ -1,14 +1,19 @@
-"""Stratified train, validation and test splits, scaled from the training split alone."""
+"""Stratified train, validation and test splits, prepared from the training split alone."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from impls import Array
 
-from .checks import require_classes
-from .dataset import DataError, Dataset, blaming
+from .checks import without_rare_classes
+from .dataset import Dataset, blaming
+lazy from .giveaways import giveaways
+lazy from .prepare import preparation, treatments
+
+if TYPE_CHECKING:
+    from sklearn.pipeline import Pipeline
 
 TEST_SHARE = 0.2
 
@@ -22,27 +27,55 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Splits:
-    """`classes[c]` is the label that y = c stands for; `scaling` says in words what was done."""
+    """`rows` are those of `dataset` in each part, and `prepare` made the parts' features.
 
-    name: str
+    `scaling` says in words what was done, and `treatments` says it for each column of a table.
+    `giveaways` are the columns that alone predict the label, with how well.
+    """
+
+    dataset: Dataset
+    rows: list[Array]
     train: Part
     validation: Part
     test: Part
-    classes: tuple[str, ...]
+    prepare: Pipeline
     scaling: str
-    notes: tuple[str, ...] = ()
+    treatments: dict[str, str]
+    giveaways: dict[str, float]
+
+    @property
+    def name(self) -> str:
+        return self.dataset.name
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """`classes[c]` is the label that y = c stands for."""
+        return self.dataset.classes
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.dataset.notes
 
 
-def split(dataset: Dataset, seed: int = 0) -> Splits:
+def split(dataset: Dataset, seed: int = 0, train_rows: int | None = None) -> Splits:
     """60 / 20 / 20% of each class, shuffled. A source's own test split is kept as it is."""
     with blaming(dataset.name):
-        require_classes(dataset)
+        dataset = without_rare_classes(dataset)
         rows = _stratified_rows(dataset, np.random.default_rng(seed))
-        centre, spread, scaling = _scaling(dataset.X[rows[0]])
+        rows[0] = rows[0][first_rows(dataset.y[rows[0]], train_rows)]
+        prepare = preparation(dataset, rows[0])
         train, validation, test = (
-            Part(_scaled(dataset.X[part], centre, spread), dataset.y[part]) for part in rows
+            Part(np.ascontiguousarray(prepare.transform(dataset.features(part))), dataset.y[part])
+            for part in rows
         )
-    return Splits(dataset.name, train, validation, test, dataset.classes, scaling, dataset.notes)
+    leaks = giveaways(dataset, rows[0], np.concatenate(rows[1:])) if dataset.columns else {}
+    scaling, done = treatments(dataset, prepare)
+    return Splits(dataset, rows, train, validation, test, prepare, scaling, done, leaks)
+
+
+def first_rows(y: Array, count: int | None) -> Array:
+    """The first so many rows, or all, and one more for each class that they lack."""
+    return np.union1d(np.arange(len(y))[:count], np.unique(y, return_index=True)[1])
 
 
 def _stratified_rows(dataset: Dataset, rng: np.random.Generator) -> list[Array]:
@@ -58,29 +91,3 @@ def _stratified_rows(dataset: Dataset, rng: np.random.Generator) -> list[Array]:
         rng.permutation(np.concatenate(part)) for part in zip(*by_class, strict=True)
     )
     return [train, validation, np.arange(pool, len(dataset.y)) if dataset.test_rows else test]
-
-
-def _scaling(X: Array) -> tuple[Array, Array, str]:
-    """What to subtract, what to divide by, and that in words."""
-    low, high = X.min(axis=0), X.max(axis=0)
-    sparse = low.min() >= 0 and np.count_nonzero(X) <= 0.75 * X.size
-    if sparse and high.any() and np.median(high[high > 0]) >= high.max() / 2:
-        # Pixels share one unit, and their zeros are work that the Numba form skips.
-        top = np.array(high.max(), np.result_type(X, np.float32))
-        return np.zeros_like(top), top, f"divided by the training maximum, {top:g}"
-    centre, spread = X.mean(axis=0, dtype=np.float64), X.std(axis=0, dtype=np.float64)
-    constant = low == high  # rounding can leave their spread just above zero
-    return (
-        np.where(constant, low, centre),
-        np.where(constant, np.inf, spread),
-        "standardized by each column's training mean and deviation",
-    )
-
-
-@np.errstate(all="ignore")
-def _scaled(X: Array, centre: Array, spread: Array) -> Array:
-    scaled = ((X - centre) / spread).astype(np.float32, order="C", copy=False)
-    finite = np.isfinite(scaled).all(axis=0)
-    if not finite.all():
-        raise DataError(f"feature {finite.argmin() + 1} does not fit float32 once it is scaled")
-    return scaled

@@ -77,6 +77,18 @@ def test_idx_folder_keeps_its_order_and_test_split(folder, monkeypatch):
     assert_array_equal(dataset.labels, Y)
 
 
+@pytest.mark.parametrize("inner", ["raw", "MNIST/raw"])
+def test_torchvisions_folder(folder, tmp_path, inner):
+    (tmp_path / "data" / inner).parent.mkdir(parents=True)
+    folder.rename(tmp_path / "data" / inner)
+    assert_array_equal(load(str(tmp_path / "data")).X, X)
+
+
+def test_an_unpacked_file_that_is_still_named_gz(folder):
+    (folder / "train-images-idx3-ubyte.gz").write_bytes(idx_bytes(IMAGES[:8]))
+    assert_array_equal(load(str(folder)).X, X)
+
+
 def test_idx_values_are_big_endian_and_test_files_optional(tmp_path):
     (tmp_path / "train-images-idx3").write_bytes(idx_bytes((IMAGES / 4).astype(">f4"), 0x0D))
     (tmp_path / "train-labels-idx1").write_bytes(idx_bytes(Y.astype(">i4"), 0x0C))
@@ -163,14 +175,19 @@ def test_npz_labels_by_name(read_npz):
         ({"X": X.astype(str), "y": Y}, "X must hold real numbers"),
         ({"X": np.where(X == 15, np.nan, X), "y": Y}, r"X\[2, 3\]: the value is missing"),
         ({"X": X, "y": np.where(Y == 7, np.nan, Y)}, r"y\[1\]: the label is missing"),
-        ({"X": X, "y": [*Y[:11], 9]}, r"class '9' \(row 11, counting from 0\) is too small"),
-        ({"X": X, "y": Y, "X_test": X, "y_test": Y + 1}, "has 0 outside the test split"),
+        ({"X": X, "y": np.arange(12)}, "cannot be the labels: 12 of its 12 different values"),
         ({"X": X, "y": Y, "X_test": X, "y_test": ["a"] * 12}, "'y', 'y_test' must be all text"),
     ],
 )
 def test_faulty_npz(read_npz, arrays, message):
     with pytest.raises(DataError, match=f"^set.npz: .*{message}"):
         read_npz(**arrays)
+
+
+def test_classes_that_only_the_test_split_has_are_left_out(read_npz):
+    splits = split(read_npz(X=X, y=Y, X_test=X, y_test=[*Y[:11], 9]))
+    assert (splits.classes, len(splits.test.y)) == (("3", "7"), 11)
+    assert "outside the test split, too few to split: '9'" in splits.notes[-1]
 
 
 def test_npz_is_never_unpickled(read_npz):
