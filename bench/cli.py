@@ -12,6 +12,7 @@ lazy from hotkernels import results
 lazy from hotkernels.results import ResultsError
 
 from . import environment, options
+lazy from .advise import advise
 lazy from .check import check
 lazy from .run import run
 
@@ -27,6 +28,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error(f"unrecognized arguments: {' '.join(for_pytest)}")
 
     try:
+        if given.command == "advise":
+            return advise(given, words)
         return {"check": _check, "compare": _compare, "report": _report}[given.command](given)
     except (ResultsError, OSError) as error:
         print(f"hotkernels: {error}", file=sys.stderr)
@@ -53,6 +56,13 @@ def _parser() -> argparse.ArgumentParser:
     checking.add_argument("file", type=Path, nargs="?", metavar="FILE")
     checking.add_argument("--replay", type=Path, metavar="INPUT", help="check on one saved input")
     options.add_common(checking.add_argument)
+
+    advising = command("advise", "find and try a batch size, step and epochs for your data")
+    advising.add_argument(
+        "data", nargs="?", metavar="DATA", help=f"{options.DATA} (default: 5,000 digits)"
+    )
+    options.add_report_dir(advising.add_argument)
+    options.add_studies(advising.add_argument)
 
     compare = command("compare", "show what changed between two saved runs")
     compare.add_argument("old", type=Path, metavar="OLD", help="a results.json, or its folder")

@@ -1,4 +1,4 @@
-"""The options that `pytest --benchmark-only` and `hotkernels run` share."""
+"""The options that `pytest --benchmark-only` and the commands share."""
 
 import argparse
 import math
@@ -8,8 +8,10 @@ from typing import Any
 
 AddOption = Callable[..., Any]
 
+DATA = "full MNIST, a table (CSV, text, .xlsx, Parquet, ARFF), libsvm, .npz or IDX files"
 
-def add_common(add: AddOption) -> None:
+
+def add_report_dir(add: AddOption) -> None:
     add(
         "--report-dir",
         type=Path,
@@ -17,6 +19,10 @@ def add_common(add: AddOption) -> None:
         metavar="DIR",
         help="where results, pages and failing inputs go (default: reports/out)",
     )
+
+
+def add_common(add: AddOption) -> None:
+    add_report_dir(add)
     add(
         "--deadline",
         type=_positive,
@@ -29,12 +35,6 @@ def add_common(add: AddOption) -> None:
 def add_run(add: AddOption) -> None:
     add_common(add)
     add(
-        "--profile",
-        choices=("quick", "default", "full"),
-        default="default",
-        help="quick: under a minute; default: a few minutes; full: every combination",
-    )
-    add(
         "--impl",
         type=Path,
         action="append",
@@ -42,10 +42,16 @@ def add_run(add: AddOption) -> None:
         metavar="FILE",
         help="also check and time the kernels in this Python file; may be repeated",
     )
+    add("--data", metavar="mnist|PATH", help=f"run the studies on {DATA}")
+    add_studies(add)
+
+
+def add_studies(add: AddOption) -> None:
     add(
-        "--data",
-        metavar="mnist|PATH",
-        help="run the two studies on full MNIST, a CSV or TSV table, an .npz file or IDX files",
+        "--profile",
+        choices=("quick", "default", "full"),
+        default="default",
+        help="how much work to do: quick is a first look, and full tries every combination",
     )
     add(
         "--label-column",
@@ -54,10 +60,22 @@ def add_run(add: AddOption) -> None:
     )
     add("--classes", type=_two_names, metavar="A,B", help="study only these two classes")
     add(
+        "--hidden",
+        type=_widths,
+        metavar="64,32",
+        help="the widths of the hidden layers (default: 100 for advise, 100,100 for run)",
+    )
+    add("--activation", choices=("tanh", "logistic"), help="of the hidden units (default: tanh)")
+    add(
+        "--metric",
+        choices=("accuracy", "balanced-accuracy", "auc", "log-loss"),
+        help="what training is judged by (default: accuracy, or log-loss for imbalanced classes)",
+    )
+    add(
         "--target",
-        type=_share,
-        metavar="ACCURACY",
-        help="the validation accuracy that the studies race to, such as 0.9",
+        type=_positive,
+        metavar="SCORE",
+        help="the validation score that the studies race to: an accuracy, unless --metric is given",
     )
 
 
@@ -71,10 +89,11 @@ def _positive(text: str) -> float:
     return number
 
 
-def _share(text: str) -> float:
-    if _positive(text) > 1:
-        raise argparse.ArgumentTypeError(f"expected a share up to 1, such as 0.9, not {text!r}")
-    return float(text)
+def _widths(text: str) -> tuple[int, ...]:
+    widths = [width.strip() for width in text.split(",")]
+    if not all(width.isdecimal() and int(width) for width in widths):
+        raise argparse.ArgumentTypeError(f"expected widths from 1 up, such as 64,32, not {text!r}")
+    return tuple(map(int, widths))
 
 
 def _two_names(text: str) -> tuple[str, str]:

@@ -21,6 +21,7 @@ from .machine import facts, limits
 from .progress import Progress
 from .studies import StudyOptions
 from .suite import Suite
+lazy from .studies.training.races import design_for, splits_for
 
 # pytest-benchmark's options that are about its tables, each with any longer ones that it begins.
 TABLE_OPTIONS = re.compile(
@@ -143,16 +144,14 @@ class Recorder:
 
 def _study_options(config: pytest.Config, progress: Any) -> StudyOptions:
     """Bad data is refused now, not after minutes of timing."""
-    option = config.option
-    if option.data or option.classes or option.label_column:
+    options = StudyOptions.typed(config.option, progress, advising=False)
+    if options.data or options.classes or options.label_column or options.target:
         try:
-            dataset = data.load(option.data, option.label_column)
-            data.split(dataset.only(option.classes) if option.classes else dataset)
+            splits_for(options)
+            design_for(options)
         except data.DataError as error:
             raise pytest.UsageError(str(error)) from error
-    return StudyOptions(
-        option.profile, option.data, option.label_column, option.classes, option.target, progress
-    )
+    return options
 
 
 def _require_writable(folder: Path) -> None:

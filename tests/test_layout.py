@@ -80,4 +80,4 @@ def test_the_studies_are_found_without_their_machinery():
     import hotkernels.bench.studies.training.run  # noqa: F401  (gives its package a `run`)
 
     found = modules_with("run", "hotkernels.bench.studies")
-    assert list(found) == ["batch_size", "sgd_vs_gd", "showcase"]
+    assert list(found) == ["advice", "batch_size", "sgd_vs_gd", "showcase"]

@@ -13,7 +13,7 @@ from hotkernels.results.tradeoffs import Comparison, Form, Textbook, UntunedRun
 from impls import Array
 
 from . import StudyOptions
-from .training.problem import FORMS, HIDDEN, Network, Parameters, Problem
+from .training.problem import FORMS, Network, Parameters, Problem
 from .training.race import Race
 from .training.races import race_for
 
@@ -66,8 +66,8 @@ def _sklearn_epoch(
     """MLPClassifier made ready for the same work as ours: no momentum and no L2 penalty."""
     X, y = problem.train
     model = MLPClassifier(
-        HIDDEN,
-        activation="tanh",
+        problem.design.hidden,
+        activation=problem.design.activation,
         solver="sgd",
         alpha=0,
         batch_size=batch_size,

@@ -17,6 +17,8 @@ TEXTBOOK_UPDATES = 100
 def run(options: StudyOptions) -> dict[str, Any]:
     comparisons = []
     for model, step in TEXTBOOK_STEPS.items():
+        if options.advising and model is not Network:
+            continue
         race = race_for(model, options)
         comparisons.append(
             Comparison(

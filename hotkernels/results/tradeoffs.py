@@ -1,12 +1,14 @@
 """What the two trade-off studies measured: training runs, the textbook way and the fair way."""
 
+import math
 from typing import Literal
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import AliasChoices, Field, PositiveFloat, PositiveInt
 
 from hotkernels.results import Record
 
 Form = Literal["vectorized", "numba"]
+Metric = Literal["accuracy", "balanced-accuracy", "auc", "log-loss"]
 # stopped: another step had already got there. not reached: the budget ran out.
 Outcome = Literal["reached", "diverged", "stopped", "not reached"]
 # bracketed: the steps on both sides of the best were worse. edge: it ran out of trials while
@@ -14,11 +16,26 @@ Outcome = Literal["reached", "diverged", "stopped", "not reached"]
 SearchEnd = Literal["bracketed", "edge", "cut"]
 
 
+def merit(metric: Metric, value: float | None) -> float:
+    """A value of the metric, turned so that more is better."""
+    if value is None or math.isnan(value):
+        return -math.inf
+    return -value if metric == "log-loss" else value
+
+
 class Score(Record):
-    """`loss` is the mean cross entropy, or None if that is not finite."""
+    """`loss` is the mean cross entropy, or None if that is not finite.
+
+    A task whose metric is not accuracy has that as `value`, with its standard `error`.
+    """
 
     accuracy: float
     loss: float | None
+    value: float | None = None
+    error: float | None = None
+
+    def of(self, metric: Metric) -> float | None:
+        return self.accuracy if metric == "accuracy" else self.value
 
 
 class Point(Score):
@@ -32,7 +49,8 @@ class Task(Record):
     """A model on a data set. `groups[c]` holds the labels that make up the model's class c.
 
     `available_rows` is the size of the training split, of which `train_rows` were used. `notes`
-    say how a user's file was understood.
+    say how a user's file was understood, and `treatments` what was done to each of its columns.
+    `giveaways` are the columns that alone predict the label, with that balanced accuracy.
     """
 
     model: Literal["softmax", "network"]
@@ -45,22 +63,27 @@ class Task(Record):
     validation_rows: int
     test_rows: int
     notes: tuple[str, ...] = ()
+    activation: str = "tanh"
+    metric: Metric = "accuracy"
+    treatments: dict[str, str] = Field(default_factory=dict)
+    giveaways: dict[str, float] = Field(default_factory=dict)
 
 
 class Target(Record):
-    """The validation accuracy to reach, or None if the model did not clearly beat guessing.
+    """The validation score to reach, or None if the model did not clearly beat guessing.
 
-    `guess` is the share of the commonest class, and `ceiling` what the pilot runs reached. Unless
-    the user set it, the target is below the ceiling by `gap`, or by `gap_share` of the gain over
-    guessing if that is less.
+    `guess` is the score of the classes' shares alone, and `ceiling` what the pilot runs reached.
+    Unless the user set it, the target is short of the ceiling by `gap`, or by `gap_share` of the
+    gain over guessing if that is less. Unless `held`, a run reached it by touching it once.
     """
 
-    accuracy: float | None
+    value: float | None = Field(validation_alias=AliasChoices("value", "accuracy"))
     set_by_user: bool
     guess: float
     ceiling: float
     gap: float
     gap_share: float
+    held: bool = False
 
 
 class StepTrial(Record):

@@ -9,10 +9,11 @@ from typing import Literal
 import numpy as np
 from scipy import stats
 
-from hotkernels.results.tradeoffs import Attempt, Form, Method
-from hotkernels.timing.intervals import CONFIDENCE, ratio_of
+from hotkernels.results.tradeoffs import Attempt, Form, Method, Metric, Score, Task, merit
+from hotkernels.timing.intervals import CONFIDENCE, MARGIN, Ratio, ratio_of
 
 Verdict = Literal["sooner", "later", "tie", "unsettled"]
+Z = float(stats.norm.isf((1 - CONFIDENCE) / 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +57,10 @@ class Entry:
     def updates(self) -> int:
         return round(statistics.median(run.updates for run in self.arrivals or self.attempts))
 
-    @property
-    def test_accuracy(self) -> float:
-        return statistics.median(run.test.accuracy for run in self.arrivals or self.attempts)
+    def test_score(self, metric: Metric) -> Score:
+        """That of the middle seed."""
+        scores = [run.test for run in self.arrivals or self.attempts]
+        return sorted(scores, key=lambda score: merit(metric, score.of(metric)))[len(scores) // 2]
 
     @property
     def rows_per_second(self) -> float:
@@ -107,10 +109,17 @@ class Standings:
     def _beats(self, entry: Entry, rival: Entry) -> bool:
         if not entry.arrives or not rival.attempts or entry.seconds >= rival.seconds:
             return False
+        return self._lead(entry, rival).verdict == "faster"
+
+    def resolution(self, entry: Entry, rival: Entry) -> float:
+        """The least ratio of their times that would have counted as a difference."""
+        lead = self._lead(entry, rival)
+        return MARGIN * lead.value / lead.low
+
+    def _lead(self, entry: Entry, rival: Entry) -> Ratio:
         ours, theirs = np.log(entry.times), np.log(rival.times)
         error = math.sqrt(self._variance_of_mean(ours) + self._variance_of_mean(theirs))
-        lead = ratio_of(theirs.mean() - ours.mean(), error, self._freedom, self._pairs)
-        return lead.verdict == "faster"
+        return ratio_of(theirs.mean() - ours.mean(), error, self._freedom, self._pairs)
 
     def _variance_of_mean(self, logs: np.ndarray) -> float:
         own = logs.var(ddof=1) if len(logs) > 1 else 0
@@ -124,5 +133,16 @@ def accuracy_interval(accuracy: float, rows: int) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def clearly_above(accuracy: float, other: float, rows: int) -> bool:
-    return accuracy_interval(accuracy, rows)[0] > accuracy_interval(other, rows)[1]
+def interval(score: Score, task: Task) -> tuple[float, float]:
+    """Of a test score in the task's metric. It is NaN for a run that overflowed."""
+    if task.metric == "accuracy":
+        return accuracy_interval(score.accuracy, task.test_rows)
+    if score.value is None or score.error is None:
+        return math.nan, math.nan
+    most = math.inf if task.metric == "log-loss" else 1
+    return max(score.value - Z * score.error, 0), min(score.value + Z * score.error, most)
+
+
+def clearly_better(score: Score, other: Score, task: Task) -> bool:
+    ours, theirs = ([merit(task.metric, end) for end in interval(s, task)] for s in (score, other))
+    return min(ours) > max(theirs)

@@ -1,12 +1,12 @@
 """Which batch size?"""
 
 from hotkernels.results import Run
-from hotkernels.results.tradeoffs import Comparison
+from hotkernels.results.tradeoffs import Comparison, merit
 
 from .. import text
 from ..analysis import critical_batch
 from ..analysis.critical_batch import CriticalBatch
-from ..analysis.time_to_target import Entry, Standings, clearly_above
+from ..analysis.time_to_target import Entry, Standings, clearly_better
 from ..tradeoffs import fair_figures, textbook_figures, words
 from . import Section
 
@@ -20,16 +20,17 @@ def build(run: Run) -> Section | None:
     by_form = {form: Standings(study.methods, form) for form in words.FORMS}
     fit = fit_of(by_form["numba"])
     pictures = {
-        "epoch_accuracy": textbook_figures.accuracy(study),
-        "epoch_loss": textbook_figures.loss(study),
+        "epoch_score": textbook_figures.score(study),
         "epoch_seconds": textbook_figures.seconds(study),
     }
+    if study.task.metric != "log-loss":
+        pictures["epoch_loss"] = textbook_figures.loss(study)
     if any(method.attempts for method in study.methods):
         pictures |= {
             "time": fair_figures.time_to_target(study, by_form),
             "updates": fair_figures.updates_to_target(by_form["numba"], fit),
             "throughput": fair_figures.throughput(study, by_form),
-            "frontier": fair_figures.speed_and_accuracy(study, by_form["numba"]),
+            "frontier": fair_figures.speed_and_score(study, by_form["numba"]),
             "grid": fair_figures.step_grid(study.methods),
         }
     context = {
@@ -40,8 +41,8 @@ def build(run: Run) -> Section | None:
         "textbook": textbook_reading(study),
         "why": textbook_explanation(study),
         "critical": critical_reading(fit),
-        "advice": advice(study, fit),
         "quick": run.profile == "quick",
+        "advised": "advice" in run.studies,
         "words": words,
     }
     return Section("Which batch size?", context, [answer(study)])
@@ -65,9 +66,10 @@ def answer(study: Comparison) -> str:
         if standings.versus(best, rival) == "sooner"
     ]
     unsettled = [e for e in standings.entries if standings.versus(e, best) == "unsettled"]
+    tie = f" (a tie: {words.resolution(standings, best, leaders)})" if len(leaders) > 1 else ""
     return (
         f"With tuned steps, {_batches(leaders, standings)} took {words.model(study.task)} to "
-        f"{study.target.accuracy:.1%} soonest{' (a tie)' if len(leaders) > 1 else ''}: "
+        f"{words.goal(study)} soonest{tie}: "
         f"{text.seconds(best.seconds)} at batch {best.size:,} in Numba"
         + (f", {words.listing(beaten)}." if beaten else ".")
         + (f" The result for {_batches(unsettled, standings)} is unsettled." if unsettled else "")
@@ -76,14 +78,16 @@ def answer(study: Comparison) -> str:
 
 def textbook_reading(study: Comparison) -> str:
     runs = [run for run in study.textbook.runs if run.trainer == "sklearn"]
-    best, worst = (pick(runs, key=lambda run: run.test.accuracy) for pick in (max, min))
+    task, metric = study.task, study.task.metric
+    worst, *_, best = sorted(runs, key=lambda run: merit(metric, run.test.of(metric)))
     slowest = max(runs, key=lambda run: run.seconds)
     speed = f"batch {slowest.batch_size:,} is the slowest"
-    if not clearly_above(best.test.accuracy, worst.test.accuracy, study.task.test_rows):
-        return f"With MLPClassifier, no batch size is clearly the most accurate, and {speed}."
+    if not clearly_better(best.test, worst.test, task):
+        return f"With MLPClassifier, no batch size clearly scores best, and {speed}."
     return (
-        f"With MLPClassifier, batch {best.batch_size:,} looks best ({best.test.accuracy:.1%}, "
-        f"against {worst.test.accuracy:.1%} at batch {worst.batch_size:,}) and "
+        f"With MLPClassifier, batch {best.batch_size:,} looks best ("
+        f"{words.named_value(best.test.of(metric) or 0, task)}, against "
+        f"{words.value(worst.test.of(metric) or 0, task)} at batch {worst.batch_size:,}) and "
         f"{'is the slowest' if best is slowest else speed}."
     )
 
@@ -99,7 +103,7 @@ def textbook_explanation(study: Comparison) -> str:
     return (
         f"An epoch makes {single.updates:,} updates at batch 1 and {whole.updates:,} at batch "
         f"{whole.batch_size:,}. With one small step for all, that sets how far the weights can "
-        "move, so the accuracies compare numbers of updates and not batch sizes. Each update also "
+        "move, so the scores compare numbers of updates and not batch sizes. Each update also "
         f"has a fixed cost. One on a single row takes {each['numba']} in Numba, "
         f"{each['vectorized']} in NumPy and {each['sklearn']} in MLPClassifier, while a row of the "
         f"largest batch takes {text.seconds(whole.seconds / whole.batch_size)} in Numba. Our "
@@ -130,23 +134,6 @@ def critical_reading(fit: CriticalBatch | None) -> str:
         f"time follows updates: by the fit, that size finishes {text.times((1 + fit.size) / 2)} "
         "sooner than batch 1, and no larger batch gains more than another 2×."
     )
-
-
-def advice(study: Comparison, fit: CriticalBatch | None) -> list[str]:
-    if words.no_result(study):
-        return [f"None: {words.no_advice(study)}."]
-    lines = []
-    for form, label in words.FORMS.items():
-        standings = Standings(study.methods, form)
-        if choice := standings.choice:
-            leaders = standings.leaders
-            lines.append(
-                f"In {label}, use batch {choice.size:,} {words.setting(choice)}"
-                + (f"; {_batches(leaders, standings)} are tied." if len(leaders) > 1 else ".")
-            )
-    if fit and fit.trusted:
-        lines.append(f"On a massively parallel machine, use batch {fit.size:,.0f} or more.")
-    return lines
 
 
 def _batches(entries: list[Entry], standings: Standings) -> str:

@@ -6,7 +6,7 @@ from hotkernels.results import Run
 from hotkernels.results.tradeoffs import Comparison, SgdVsGd
 
 from .. import text
-from ..analysis.time_to_target import Standings, clearly_above
+from ..analysis.time_to_target import Standings, clearly_better
 from ..tradeoffs import fair_figures, words
 from . import Section
 
@@ -19,8 +19,8 @@ def build(run: Run) -> Section | None:
     studies = SgdVsGd.model_validate(run.studies["sgd_vs_gd"]).comparisons
     context = {
         "parts": [_part(study) for study in studies],
-        "advice": [advice(study) for study in studies],
         "quick": run.profile == "quick",
+        "advised": "advice" in run.studies,
         "words": words,
     }
     title = "Can SGD reach GD's accuracy in less time?"
@@ -32,11 +32,12 @@ def _part(study: Comparison) -> dict[str, Any]:
     pictures = {}
     if any(method.attempts for method in study.methods):
         pictures = {
-            "accuracy": fair_figures.curves(study, by_form, "accuracy"),
-            "loss": fair_figures.curves(study, by_form, "loss"),
+            "score": fair_figures.curves(study, by_form, study.task.metric),
             "time": fair_figures.time_to_target(study, by_form),
             "grid": fair_figures.step_grid(study.methods),
         }
+        if study.task.metric != "log-loss":
+            pictures["loss"] = fair_figures.curves(study, by_form, "log-loss")
     return {
         "study": study,
         "answer": answer(study),
@@ -51,7 +52,7 @@ def answer(study: Comparison) -> str:
         return words.sentence(f"SGD against GD: {reason}")
     standings, task = Standings(study.methods, "numba"), study.task
     *others, gd = standings.entries
-    goal = f"{words.model(task)} to {study.target.accuracy:.1%}"
+    goal = f"{words.model(task)} to {words.goal(study)}"
     # The quickest of those that beat GD, or failing that the quickest of all.
     sgd = min(
         (entry for entry in others if entry.arrives),
@@ -60,50 +61,32 @@ def answer(study: Comparison) -> str:
     )
     if sgd is None:
         who = "GD did" if gd.arrives else "nor did GD"
-        return f"In Numba, SGD did not take {goal} within its budget; {who}."
+        tried = words.listing(f"{entry.size:,}" for entry in others)
+        return f"In Numba, SGD at batch {tried} did not take {goal} on most seeds; {who}."
     name = words.method(sgd.size, task) if sgd.size == 1 else f"SGD in batches of {sgd.size}"
-    relation = {
-        "tie": "a tie with GD",
-        "unsettled": "but the comparison with GD is unsettled",
-    }.get(standings.versus(sgd, gd), f"{words.verdict(standings, sgd, gd)} than GD")
-    return (
-        f"With tuned steps in Numba, {name} took {goal} in {text.seconds(sgd.seconds)}, "
-        f"{relation} ({words.time_to_target(gd)})."
-    )
+    match standings.versus(sgd, gd):
+        case "tie":
+            limit = words.resolution(standings, sgd, [gd])
+            relation = f"a tie with GD ({words.time_to_target(gd)}; {limit})"
+        case "unsettled":
+            relation = f"but the comparison with GD is unsettled ({words.time_to_target(gd)})"
+        case _:
+            relation = f"{words.verdict(standings, sgd, gd)} than GD ({words.time_to_target(gd)})"
+    return f"With tuned steps, {name} took {goal} in {text.seconds(sgd.seconds)}, {relation}."
 
 
 def textbook_reading(study: Comparison) -> str:
     single, gd = study.textbook.runs[0], study.textbook.runs[-1]
-    ours, theirs, rows = single.test.accuracy, gd.test.accuracy, study.task.test_rows
-    if clearly_above(theirs, ours, rows):
-        quality = f"is {100 * (theirs - ours):.0f} points less accurate"
-    elif clearly_above(ours, theirs, rows):
-        quality = f"is {100 * (ours - theirs):.0f} points more accurate"
+    task, name = study.task, words.METRICS[study.task.metric]
+    ahead = clearly_better(single.test, gd.test, task)
+    if ahead or clearly_better(gd.test, single.test, task):
+        gap = (single.test.of(task.metric) or 0) - (gd.test.of(task.metric) or 0)
+        quality = f"its {name} is {'better' if ahead else 'worse'} by {words.difference(gap, task)}"
     else:
-        quality = "its accuracy cannot be told from GD's"
+        quality = f"its {name} cannot be told from GD's"
     ratio = gd.seconds / single.seconds
     speed = f"{text.times(ratio)} quicker" if ratio >= 1 else f"{text.times(1 / ratio)} slower"
     return (
         f"Single-sample SGD is {speed} and {quality}. But equal updates are unequal work: it has "
         f"seen {words.count(single.updates, 'row')}, and GD {gd.updates * gd.batch_size:,}."
     )
-
-
-def advice(study: Comparison) -> str:
-    opening = f"For {words.model(study.task)}"
-    if words.no_result(study):
-        return f"{opening}, none: {words.no_advice(study)}."
-    choices = []
-    for form, label in words.FORMS.items():
-        standings = Standings(study.methods, form)
-        if not (choice := standings.choice):
-            choices.append(f"in {label} nothing reached the target")
-            continue
-        notes = [f"in {label} use {words.method(choice.size, study.task)} {words.setting(choice)}"]
-        others = [entry for entry in standings.entries if entry is not choice]
-        for verdict, relation in (("tie", "tied with"), ("unsettled", "unsettled against")):
-            sizes = [entry.size for entry in others if standings.versus(entry, choice) == verdict]
-            if names := [words.method(size, study.task) for size in sizes]:
-                notes.append(f"{relation} {words.listing(names)}")
-        choices.append(", ".join(notes))
-    return f"{opening}: {'; '.join(choices)}."

@@ -8,7 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
+from hotkernels.results.tradeoffs import Metric
+
 from .. import figures
+from . import words
 
 Unit = Literal["seconds", "number"]
 GREY = "#666666"
@@ -48,15 +51,17 @@ def log_axis(axis: Axis, unit: Unit = "number") -> None:
     axis.set_major_formatter(lambda value, _: (_seconds if unit == "seconds" else _number)(value))
 
 
-def percent_axis(axes: Axes) -> None:
+def score_axis(axes: Axes, metric: Metric) -> None:
+    if not words.is_share(metric):
+        return
     axes.yaxis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%" if share <= 1.0001 else "")
 
 
-def mark_target(axes: Axes, accuracy: float) -> None:
-    axes.axhline(accuracy, color=GREY, linewidth=0.8, linestyle=":")
+def mark_target(axes: Axes, score: float) -> None:
+    axes.axhline(score, color=GREY, linewidth=0.8, linestyle=":")
     where = axes.get_yaxis_transform()
-    axes.text(0.01, accuracy, "target", transform=where, color=GREY, va="bottom", fontsize=8.5)
+    axes.text(0.01, score, "target", transform=where, color=GREY, va="bottom", fontsize=8.5)
 
 
 def _seconds(value: float) -> str:

@@ -1,6 +1,7 @@
 """Figures of the tuned runs."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import matplotlib
 import numpy as np
@@ -8,14 +9,14 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 
-from hotkernels.results.tradeoffs import Comparison, Form, Method
+from hotkernels.results.tradeoffs import Comparison, Form, Method, Metric, merit
 
 from .. import figures
 from ..analysis.critical_batch import CriticalBatch
 from ..analysis.frontier import arrivals, frontier
 from ..analysis.time_to_target import Entry, Standings
 from . import words
-from .axes import GREY, by_batch, log_axis, mark_target, panel, percent_axis
+from .axes import GREY, by_batch, log_axis, mark_target, panel, score_axis
 
 ByForm = Mapping[Form, Standings]
 
@@ -29,11 +30,12 @@ GRID_MARKS = {
 }
 
 
-def curves(study: Comparison, by_form: ByForm, measure: str) -> Markup:
-    """Accuracy or loss against time, for the seed with the middle time of those with a curve."""
-    name = "accuracy" if measure == "accuracy" else "cross entropy"
-    unit = "" if measure == "accuracy" else " (nats)"
-    figure, axes = panel(f"{name.capitalize()} over time", "wall time", f"validation {name}{unit}")
+def curves(study: Comparison, by_form: ByForm, metric: Metric) -> Markup:
+    """A score against time, for the seed with the middle time of those with a curve."""
+    name = words.METRICS[metric]
+    figure, axes = panel(
+        words.sentence(f"{name} over time")[:-1], "wall time", f"validation {name}"
+    )
     for form, standings in by_form.items():
         for entry, colour in zip(standings.entries[::-1], METHOD_COLOURS[::-1], strict=False):
             runs = sorted((run for run in entry.attempts if run.curve), key=lambda run: run.seconds)
@@ -42,7 +44,10 @@ def curves(study: Comparison, by_form: ByForm, measure: str) -> Markup:
             curve = runs[len(runs) // 2].curve
             axes.plot(
                 [point.seconds for point in curve],
-                np.array([getattr(point, measure) for point in curve], float),
+                np.array(
+                    [point.loss if metric == "log-loss" else point.of(metric) for point in curve],
+                    float,
+                ),
                 "-" if form == "numba" else "--",
                 marker="o" if len(curve) == 1 else "",
                 color=colour,
@@ -50,17 +55,17 @@ def curves(study: Comparison, by_form: ByForm, measure: str) -> Markup:
                 label=words.method(entry.size, study.task) if form == "numba" else None,
             )
     log_axis(axes.xaxis, "seconds")
-    if measure == "accuracy":
-        percent_axis(axes)
-        mark_target(axes, study.target.accuracy or 0)
-    else:
+    score_axis(axes, metric)
+    if metric == "log-loss":
         log_axis(axes.yaxis)
+    if metric == study.task.metric:
+        mark_target(axes, study.target.value or 0)
     figure.legend(loc="outside lower center", ncols=3, columnspacing=1.2, handlelength=1.4)
     return figures.image(figure, f"Validation {name} against wall time for each method and form")
 
 
 def time_to_target(study: Comparison, by_form: ByForm) -> Markup:
-    title = f"Time to {study.target.accuracy:.1%}"
+    title = f"Time to {words.goal(study)}"
     figure, axes = by_batch(title, "wall time", _sizes(study.methods))
     for form, standings in by_form.items():
         colour, entries = figures.COLOURS[form], standings.entries
@@ -100,28 +105,31 @@ def throughput(study: Comparison, by_form: ByForm) -> Markup:
     return figures.image(figure, "Examples per second against batch size for each form")
 
 
-def speed_and_accuracy(study: Comparison, standings: Standings) -> Markup:
-    figure, axes = panel("Speed/accuracy frontier", "wall time", "validation accuracy")
-    target, entries = study.target.accuracy or 0, standings.entries
-    top = max(target, study.target.ceiling)
-    levels = sorted({target, *np.linspace(min(target, (study.target.guess + top) / 2), top, 20)})
+def speed_and_score(study: Comparison, standings: Standings) -> Markup:
+    metric, name = study.task.metric, words.METRICS[study.task.metric]
+    figure, axes = panel(f"Speed/{name} frontier", "wall time", f"validation {name}")
+    target, entries = study.target.value or 0, standings.entries
+    by_merit = partial(merit, metric)
+    top = max(target, study.target.ceiling, key=by_merit)
+    bottom = min(target, (study.target.guess + top) / 2, key=by_merit)
+    levels = sorted({target, *np.linspace(bottom, top, 20)}, key=by_merit)
     shade, scale = matplotlib.colormaps["viridis"], LogNorm(1, entries[-1].size * 2)
     for entry in entries:
-        line = np.array(arrivals(entry, levels)).reshape(-1, 3)
+        line = np.array(arrivals(entry, levels, metric)).reshape(-1, 3)
         axes.plot(line[:, 0], line[:, 1], color=shade(scale(entry.size)), linewidth=1)
         if len(line) and entry in (entries[0], entries[-1]):
-            name = "GD" if entry.size > 1 else "1"
-            axes.annotate(name, tuple(line[0, :2]), (3, 0), textcoords="offset points", color=GREY)
-    best = frontier(entries, levels)
+            label = "GD" if entry.size > 1 else "1"
+            axes.annotate(label, tuple(line[0, :2]), (3, 0), textcoords="offset points", color=GREY)
+    best = frontier(entries, levels, metric)
     axes.plot(*np.array(best).reshape(-1, 3).T[:2], ".-", color="#1c1c1c", linewidth=2)
-    for seconds, accuracy, size in best[::-2]:
-        place = seconds, accuracy
+    for seconds, score, size in best[::-2]:
+        place = seconds, score
         axes.annotate(str(size), place, (-5, 1), textcoords="offset points", ha="right", size=8.5)
     axes.margins(x=0.1)
     log_axis(axes.xaxis, "seconds")
-    percent_axis(axes)
+    score_axis(axes, metric)
     mark_target(axes, target)
-    return figures.image(figure, "The least time to each accuracy, and the batch size that took it")
+    return figures.image(figure, "The least time to each score, and the batch size that took it")
 
 
 def step_grid(methods: Sequence[Method]) -> Markup:

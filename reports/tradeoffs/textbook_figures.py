@@ -10,20 +10,22 @@ from matplotlib.figure import Figure
 from hotkernels.results.tradeoffs import Comparison, UntunedRun
 
 from .. import figures
-from ..analysis.time_to_target import accuracy_interval
-from .axes import by_batch, log_axis, percent_axis
+from ..analysis.time_to_target import interval
+from . import words
+from .axes import by_batch, log_axis, score_axis
 
 # Each is drawn smaller than the one before, so that equal results all stay visible.
 TRAINERS = {"sklearn": ("MLPClassifier", 8), "vectorized": ("NumPy", 5), "numba": ("Numba", 2.5)}
 
 
-def accuracy(study: Comparison) -> Markup:
-    figure, axes = _lines(study, "accuracy", "test accuracy", lambda run: run.test.accuracy)
+def score(study: Comparison) -> Markup:
+    metric, name = study.task.metric, words.METRICS[study.task.metric]
+    figure, axes = _lines(study, name, f"test {name}", lambda run: run.test.of(metric))
     ours = [run for run in study.textbook.runs if run.trainer == "numba"]
-    bounds = np.array([accuracy_interval(run.test.accuracy, study.task.test_rows) for run in ours])
+    bounds = np.array([interval(run.test, study.task) for run in ours])
     axes.fill_between([run.batch_size for run in ours], *bounds.T, color="#ddd", zorder=1)
-    percent_axis(axes)
-    return figures.image(figure, "Test accuracy after one epoch against batch size")
+    score_axis(axes, metric)
+    return figures.image(figure, f"Test {name} after one epoch against batch size")
 
 
 def loss(study: Comparison) -> Markup:

@@ -104,7 +104,25 @@ def test_frontier_keeps_only_the_unbeaten():
     early = method(QUICK, size=1, curve=[(1, 0.7), (9, 0.8)])
     late = method(QUICK, size=8, curve=[(2, 0.6), (3, 0.8), (4, 0.9)])
     entries = Standings([early, late], "numba").entries
-    assert frontier(entries, [0.6, 0.7, 0.8, 0.9, 1]) == [(1, 0.7, 1), (3, 0.8, 8), (4, 0.9, 8)]
+    assert frontier(entries, [0.6, 0.7, 0.8, 0.9, 1], "accuracy") == [
+        (1, 0.7, 1),
+        (3, 0.8, 8),
+        (4, 0.9, 8),
+    ]
+
+
+def test_the_frontier_ignores_a_lucky_moment():
+    lucky = method(QUICK, curve=[(1, 0.9), (1.5, 0.6), (4, 0.9), (8, 0.9)])
+    assert frontier(Standings([lucky], "numba").entries, [0.9], "accuracy") == [(4, 0.9, 1)]
+
+
+@pytest.mark.parametrize(("share", "verdict"), [(0.99, "tie"), (1.01, "sooner")])
+def test_a_tie_names_the_least_difference_that_would_have_shown(share, verdict):
+    level = Standings([method(QUICK), method(QUICK)], "numba")
+    factor = level.resolution(*level.entries)
+    assert f"{factor:.1f}×" in words.resolution(level, level.entries[0], level.entries)
+    apart = Standings([method(QUICK), method([t * factor * share for t in QUICK])], "numba")
+    assert apart.versus(*apart.entries) == verdict
 
 
 def test_accuracy_interval_is_wilsons():

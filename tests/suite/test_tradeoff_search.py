@@ -24,6 +24,7 @@ class Quadratic:
     """Its clock moves by 1 for each update and by 1000 for each evaluation."""
 
     rows = 10
+    metric = "accuracy"
     validation = test = None
     task = SimpleNamespace(groups=[["a"], ["b"]])
 
@@ -76,7 +77,8 @@ def test_search_widens_to_the_known_best_step(problem, centre):
 def test_no_trial_outruns_the_winner(problem):
     found = search(problem, 10, problem.check, BEST_RUNG, 10**6)
     assert [trial.outcome for trial in found.trials] == ["stopped", "reached", "diverged"]
-    assert max(trial.run.updates for trial in found.trials) == found.best.updates
+    others = [trial for trial in found.trials if trial is not found.best]
+    assert max(trial.run.updates for trial in others) == found.best.updates
 
 
 def test_too_small_a_budget_is_not_reached_and_still_finds_the_nearest_step(problem):
@@ -116,6 +118,25 @@ def test_evaluation_is_off_the_clock(problem, cost):
     assert timed.seconds == timed.updates
     assert [point.seconds for point in timed.curve] == [point.updates for point in timed.curve]
     assert timed.updates in [point.updates for point in timed.curve]
+
+
+def test_a_target_counts_from_where_it_is_held():
+    class Counting(Quadratic):
+        def sweep(self, form, w, order, batch_size, step):
+            return w + len(order) // batch_size
+
+    def check(w):  # met from 20 updates on, but for a lapse from 35 to 49
+        return "reached" if 20 <= w[0] - 1 < 35 or w[0] - 1 >= 50 else None
+
+    held = attempt(Counting(), 2, 0.1, 3, "numba", check, 500, False)
+    assert (held.outcome, held.updates) == ("reached", 50)
+    assert search(Counting(), 2, check, 0, 500).best.updates == 50
+    assert attempt(Counting(), 2, 0.1, 3, "numba", check, 40, False).outcome != "reached"
+
+
+def test_a_target_of_log_loss_lies_above_the_ceiling():
+    target = choose_target("log-loss", np.arange(100) % 2, 0.5, 0.04, None, learnt=True)
+    assert target.value == pytest.approx(0.5 + 0.1 * (math.log(2) - 0.5))
 
 
 def test_shuffling_is_on_the_clock(problem):
@@ -159,4 +180,4 @@ def test_pauses_do_not_change_the_shuffled_epochs():
 )
 def test_target_rule(counts, ceiling, wanted, target):
     y = np.repeat(np.arange(len(counts)), counts)
-    assert choose_target(y, ceiling, 0.04, wanted).accuracy == target
+    assert choose_target("accuracy", y, ceiling, 0.04, wanted, learnt=ceiling > 0.6).value == target

@@ -10,18 +10,19 @@ from hotkernels.bench import data
 from hotkernels.bench.studies import StudyOptions, batch_size, sgd_vs_gd
 from hotkernels.bench.studies.training import run as run_module
 from hotkernels.bench.studies.training.effort import EFFORTS
-from hotkernels.bench.studies.training.goal import Goal
-from hotkernels.bench.studies.training.problem import Network, Softmax
+from hotkernels.bench.studies.training.goal import AccuracyGoal
+from hotkernels.bench.studies.training.problem import Design, Network, Softmax
 from hotkernels.bench.studies.training.race import Race
 from hotkernels.bench.studies.training.run import Run
 from hotkernels.bench.studies.training.search import SEEDS
 from hotkernels.reports import figures, page
 from hotkernels.reports.sections import batch_size as batch_section
 from hotkernels.reports.sections import sgd_vs_gd as sgd_section
+from hotkernels.reports.tradeoffs import words
 from markupsafe import escape
 
 from hotkernels import results
-from hotkernels.results.tradeoffs import Comparison
+from hotkernels.results.tradeoffs import Comparison, merit
 
 NAMES = ("<script>one</script>", "$two_{$")
 TINY = replace(EFFORTS["quick"], pilot_updates=100, run_budget=0.02)
@@ -78,7 +79,7 @@ def test_every_size_is_timed_on_fresh_seeds_in_both_forms(learnt):
         for run in method.attempts:
             for point in run.curve:
                 if point.updates == run.updates:
-                    assert (point.accuracy >= study.target.accuracy) == (run.outcome == "reached")
+                    assert (point.accuracy >= study.target.value) == (run.outcome == "reached")
 
 
 def test_the_studies_share_the_networks_runs(learnt):
@@ -107,23 +108,35 @@ def test_unlearnable_data_gets_no_ranking(tmp_path):
     assert "sooner" not in html
 
 
+@pytest.mark.parametrize(("metric", "name"), [("auc", "AUC"), ("log-loss", "log loss")])
+def test_the_race_follows_the_users_network_and_metric(tmp_path, metric, name):
+    options = options_for(tmp_path, 2, hidden=(5,), activation="logistic", metric=metric)
+    study = Comparison.model_validate(batch_size.run(options))
+    assert f"4-5-3 logistic network to {name} " in batch_section.answer(study)
+    reached = [run for each in study.methods for run in each.attempts if run.outcome == "reached"]
+    held = [p.value for run in reached for p in run.curve if 1 <= p.updates / run.updates <= 2]
+    assert min(merit(metric, value) for value in held) >= merit(metric, study.target.value)
+
+
 def test_a_target_out_of_reach_is_reported_as_such(tmp_path):
     html, findings = shown(both(options_for(tmp_path, 0, target=1.0)))
-    assert all("no method tried took" in finding for finding in findings)
+    assert all("did not hold 100.0% accuracy" in finding for finding in findings)
     assert "not reached in" in html
+    raced = ["1, 16 and 90"] * 2 + ["1, 4, 16 and 90"]
+    assert all(f"batch sizes {sizes}," in each for sizes, each in zip(raced, findings, strict=True))
     assert "sooner" not in html
 
 
 def test_a_target_that_guessing_meets_gets_no_recommendation(learnt):
     study = Comparison.model_validate(learnt["batch_size"])
-    study.target.accuracy = study.target.guess
+    study.target.value = study.target.guess
     assert "show no learning" in batch_section.answer(study)
-    assert batch_section.advice(study, None) == ["None: raise the target."]
+    assert words.quickest(study) == []
 
 
 @pytest.mark.parametrize("target", [0, 92, float("nan")])
 def test_a_target_must_be_a_share(target):
-    with pytest.raises(ValueError, match="target must be an accuracy"):
+    with pytest.raises(ValueError, match="target of accuracy must be above 0 and up to 1"):
         sgd_vs_gd.run(StudyOptions(target=target))
 
 
@@ -134,7 +147,7 @@ def splits():
 
 def test_timing_noise_changes_no_step_or_count(splits, monkeypatch):
     def outcomes():
-        race = Race(Softmax(splits, TINY), TINY, None)
+        race = Race(Softmax(splits, TINY, Design()), TINY, None)
         methods = race.methods(race.main_sizes, lambda message: None)
         return [(each.trials, [run.updates for run in each.attempts]) for each in methods]
 
@@ -145,27 +158,27 @@ def test_timing_noise_changes_no_step_or_count(splits, monkeypatch):
 
 
 def test_searches_out_of_time_are_cut_and_not_timed(splits):
-    race = Race(Softmax(splits, TINY), replace(TINY, patience=-1), None)
+    race = Race(Softmax(splits, TINY, Design()), replace(TINY, patience=-1), None)
     methods = race.methods(race.main_sizes, lambda message: None)
     assert [(each.search, each.step, each.attempts) for each in methods] == [("cut", None, [])] * 3
 
 
 def test_the_staged_check_is_exact(splits):
-    problem = Network(splits, TINY)
+    problem = Network(splits, TINY, Design())
     runs = [Run(problem, 4, 0.02, seed).advance(seed + 1) for seed in range(30)]
     accuracies = np.array([problem.score(r.parameters, problem.validation).accuracy for r in runs])
     for target in np.unique(accuracies):
-        goal = Goal(problem, target, runs[-1].parameters)
+        goal = AccuracyGoal(problem, target, runs[-1].parameters)
         reached = [goal.check(run.parameters) == "reached" for run in runs]
         assert reached == list(accuracies >= target)
 
 
 def test_only_digits_are_halved_for_the_network(splits):
     digits = data.split(data.Dataset("digits", np.eye(50), np.arange(50) % 10))
-    problem = Network(digits, TINY)
+    problem = Network(digits, TINY, Design())
     assert np.array_equal(problem.train.y, digits.train.y >= 5)
-    assert (problem.widths[-1], Softmax(digits, TINY).widths[-1]) == (1, 10)
-    assert Network(splits, TINY).widths[-1] == 3
+    assert (problem.widths[-1], Softmax(digits, TINY, Design()).widths[-1]) == (1, 10)
+    assert Network(splits, TINY, Design()).widths[-1] == 3
 
 
 def test_the_page_says_how_a_table_was_understood(learnt, tmp_path):

@@ -1,12 +1,13 @@
 """Times a tuned step on a seed that the search never saw."""
 
+import copy
 import statistics
 
-from hotkernels.results.tradeoffs import Attempt, Form, Point, Score
+from hotkernels.results.tradeoffs import Attempt, Form, Outcome, Point, Score
 
-from .problem import Problem
-from .run import UNCHECKED_SHARE, Run, checkpoints
-from .search import Check, blew_up
+from .problem import Parameters, Problem
+from .run import UNCHECKED_SHARE, Check, Run, next_checkpoint
+from .search import blew_up
 
 CURVE_GROWTH = 1.35
 RUN_ON = 4  # times the updates to the goal, so that a curve shows where it was heading
@@ -38,23 +39,28 @@ def attempt(
     run = Run(problem, batch_size, step, seed, form)
     scores: dict[int, Score] = {}
 
-    def note() -> Score:
+    def note(run: Run) -> Score:
         scores[run.updates] = problem.score(run.parameters, problem.validation)
         return scores[run.updates]
 
+    def watch(parameters: Parameters) -> Outcome | None:
+        if with_curve and run.updates >= CURVE_GROWTH * max(scores, default=0):
+            note(run)
+        return check(parameters) if run.updates >= unchecked else None
+
     unchecked = UNCHECKED_SHARE * min(expected, budget)
-    for updates in checkpoints(budget):
-        run.advance(updates)
-        outcome = check(run.parameters) if updates >= unchecked else None
-        if outcome:
-            break
-        if with_curve and updates >= CURVE_GROWTH * max(scores, default=0):
-            note()
-    if outcome == "reached" and updates < 2 * unchecked:
+    outcome = None
+    while not outcome and run.updates < budget:
+        arrival = copy.copy(run.advance(min(budget, next_checkpoint(run.updates))))
+        outcome = run.hold(watch)
+    if outcome != "reached":
+        arrival = run
+    elif arrival.updates < 2 * unchecked:
         return attempt(problem, batch_size, step, seed, form, check, budget, with_curve)
-    last = note()
+    last = note(arrival)
     outcome = outcome or ("diverged" if blew_up(problem, last) else "not reached")
-    test, seconds = problem.score(run.parameters, problem.test), run.seconds
+    updates, seconds = arrival.updates, arrival.seconds
+    test = problem.score(arrival.parameters, problem.test)
 
     short = problem.updates_within(SHORT, batch_size, form)
     if updates <= short:
@@ -64,11 +70,11 @@ def attempt(
         if further > min(short, RUN_ON * updates):
             break
         run.advance(further)
-        note()
+        note(run)
     # Updates cost alike, so a curve takes its clock from the timed run.
     curve = [
         Point(updates=count, seconds=seconds * count / updates, **dict(score))
-        for count, score in scores.items()
+        for count, score in sorted(scores.items())
     ]
     return Attempt(
         form=form,

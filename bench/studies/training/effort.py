@@ -1,6 +1,6 @@
 """How much work each profile may do."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hotkernels.kernel import Profile
 
@@ -20,6 +20,7 @@ class Effort:
     most_seeds: int
     run_budget: float
     patience: float
+    recipe_budget: float
 
 
 EFFORTS: dict[Profile, Effort] = {
@@ -31,7 +32,8 @@ EFFORTS: dict[Profile, Effort] = {
         target_gap=0.06,
         most_seeds=3,
         run_budget=0.8,
-        patience=12,
+        patience=20,
+        recipe_budget=1,
     ),
     "default": Effort(
         train_rows=None,
@@ -41,7 +43,8 @@ EFFORTS: dict[Profile, Effort] = {
         target_gap=0.04,
         most_seeds=7,
         run_budget=4,
-        patience=40,
+        patience=80,
+        recipe_budget=6,
     ),
     "full": Effort(
         train_rows=None,
@@ -51,6 +54,21 @@ EFFORTS: dict[Profile, Effort] = {
         target_gap=0.04,
         most_seeds=15,
         run_budget=10,
-        patience=100,
+        patience=200,
+        recipe_budget=20,
     ),
+}
+# `advise` spends its time on the recipe, and tunes that on every row.
+_BRISK = replace(
+    EFFORTS["quick"],
+    patience=12,
+    train_rows=None,
+    validation_rows=1000,
+    pilot_updates=1500,
+    run_budget=0.15,
+)
+ADVISING: dict[Profile, Effort] = {
+    "quick": replace(_BRISK, validation_rows=500, run_budget=0.1),
+    "default": replace(_BRISK, target_gap=0.04, recipe_budget=4),
+    "full": EFFORTS["full"],
 }

@@ -1,42 +1,65 @@
-"""The validation accuracy to reach: the rule that sets it, and the check of a run against it."""
+"""The validation score to reach: the rule that sets it, and the check of a run against it."""
 
 import math
 
 import numpy as np
-from scipy import stats
 
-from hotkernels.results.tradeoffs import Outcome, Target
+from hotkernels.results.tradeoffs import Metric, Outcome, Target, merit
 from impls import Array
 from impls.models import metrics
 
 from ...data import Part
+from . import measure
 from .problem import Parameters, Problem
+from .run import Check
 
 GAP_SHARE = 0.1
 LEAST_GAP = 0.01
-LUCK = 0.01  # a ceiling that guessing would reach this often proves nothing
+LOSS_GAP = 1 / 4  # of the ceiling, since a loss has no points to take off
 
 
-def choose_target(y: Array, ceiling: float, gap: float, wanted: float | None) -> Target:
-    """Unless one is wanted: a little below `ceiling`, in whole rows of the labels `y`."""
-    rows = len(y)
-    guess = float(np.bincount(y).max() / rows)
-    gap = min(gap, max(1 - ceiling, LEAST_GAP))  # on easy data, a wide gap would be no race
-    accuracy = wanted
-    if wanted is None and stats.binom.sf(round(ceiling * rows) - 1, rows, guess) < LUCK:
-        share = ceiling - min(gap, GAP_SHARE * (ceiling - guess))
-        accuracy = math.floor(round(share * rows, 6)) / rows
+def choose_target(
+    metric: Metric, y: Array, ceiling: float, gap: float, wanted: float | None, learnt: bool
+) -> Target:
+    """Unless one is wanted: a little short of `ceiling`, if the model `learnt` the labels `y`."""
+    guess = measure.value(metric, measure.guess(y), y)
+    if metric == "log-loss":
+        gap = max(LOSS_GAP * ceiling, LEAST_GAP)
+    else:
+        gap = min(gap, max(1 - ceiling, LEAST_GAP))  # on easy data, a wide gap would be no race
+    value = wanted
+    if wanted is None and learnt and merit(metric, ceiling) > merit(metric, guess):
+        value = ceiling - math.copysign(min(gap, GAP_SHARE * abs(ceiling - guess)), ceiling - guess)
+        if metric == "accuracy":  # in whole rows
+            value = math.floor(round(value * len(y), 6)) / len(y)
     return Target(
-        accuracy=accuracy,
+        value=value,
         set_by_user=wanted is not None,
         guess=guess,
         ceiling=ceiling,
         gap=gap,
         gap_share=GAP_SHARE,
+        held=True,
     )
 
 
-class Goal:
+def check_for(problem: Problem, target: float, trained: Parameters) -> Check:
+    """A check gives None while there is reason to train on."""
+    if problem.metric == "accuracy":
+        return AccuracyGoal(problem, target, trained).check
+    metric, (X, y) = problem.metric, problem.validation
+
+    def check(parameters: Parameters) -> Outcome | None:
+        logits = problem.logits(parameters, X)
+        if not np.isfinite(logits).all():
+            return "diverged"
+        met = merit(metric, measure.value(metric, logits, y)) >= merit(metric, target)
+        return "reached" if met else None
+
+    return check
+
+
+class AccuracyGoal:
     """Tells exactly whether parameters reach the target, mostly from a fraction of the rows.
 
     The rows that the `trained` parameters find hardest go first. A model that is short of the
@@ -52,7 +75,6 @@ class Goal:
         self.stages = [Part(X[rows], y[rows]) for rows in stages if len(rows)]
 
     def check(self, parameters: Parameters) -> Outcome | None:
-        """None while there is reason to train on."""
         mistakes = 0
         for X, y in self.stages:
             logits = self.problem.logits(parameters, X)

@@ -1,25 +1,24 @@
 """A model on a data set: how it starts, trains and scores, and about what that costs."""
 
 import importlib
-import math
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from hotkernels.results.tradeoffs import Form, Score, Task
+from hotkernels.results.tradeoffs import Form, Metric, Score, Task
 from impls import Array
-from impls.models import metrics
 from impls.models.start import initial_layers
 
-from ...data import Part, Splits
+from ...data import Part, Splits, first_rows
+from . import measure
 from .effort import Effort
 
 Parameters = tuple[Any, Any]
 
 FORMS: tuple[Form, ...] = ("vectorized", "numba")
-HIDDEN = (100, 100)
 DIGITS = tuple("0123456789")
 
 # A rough model of one core. It sizes budgets, and never enters a reported time.
@@ -28,14 +27,26 @@ ROW_OVERHEAD_WEIGHTS = 1000
 SECONDS_PER_LAYER = {"numba": 1e-7, "vectorized": 3e-5, "sklearn": 1.3e-4}
 
 
+@dataclass(frozen=True)
+class Design:
+    """The network, and the measure of any model. With `halve_digits` it learns 0-4 against 5-9."""
+
+    hidden: tuple[int, ...] = (100, 100)
+    activation: str = "tanh"
+    metric: Metric = "accuracy"
+    halve_digits: bool = True
+
+
 class Problem(ABC):
-    def __init__(self, splits: Splits, effort: Effort) -> None:
+    def __init__(self, splits: Splits, effort: Effort, design: Design) -> None:
+        self.design, self.metric = design, design.metric
         groups = self.group(splits.classes)
         group_of = {name: c for c, group in enumerate(groups) for name in group}
         relabel = np.array([group_of[name] for name in splits.classes], np.int64)
 
-        def first(rows: int | None, part: Part) -> Part:
-            return Part(part.X[:rows], relabel[part.y[:rows]])
+        def first(count: int | None, part: Part) -> Part:
+            rows = first_rows(part.y, count)
+            return Part(part.X[rows], relabel[part.y[rows]])
 
         self.train = first(effort.train_rows, splits.train)
         self.validation = first(effort.validation_rows, splits.validation)
@@ -54,6 +65,10 @@ class Problem(ABC):
             train_rows=self.rows,
             validation_rows=len(self.validation.y),
             test_rows=len(self.test.y),
+            activation=design.activation,
+            metric=design.metric,
+            treatments=splits.treatments,
+            giveaways=splits.giveaways,
         )
         for form in FORMS:  # compile before any clock runs
             self.score(
@@ -79,11 +94,7 @@ class Problem(ABC):
     def logits(self, parameters: Parameters, X: Array) -> Array: ...
 
     def score(self, parameters: Parameters, part: Part) -> Score:
-        logits = self.logits(parameters, part.X)
-        loss = metrics.cross_entropy(logits, part.y)
-        return Score(
-            accuracy=metrics.accuracy(logits, part.y), loss=loss if math.isfinite(loss) else None
-        )
+        return measure.score(self.metric, self.logits(parameters, part.X), part.y)
 
     def cost(self, batch_size: int, trainer: str = "numba") -> float:
         """Nominal seconds for one update."""
@@ -116,13 +127,13 @@ class Softmax(Problem):
 
 class Network(Problem):
     def group(self, classes: tuple[str, ...]) -> list[list[str]]:
-        """0-4 against 5-9 for digits. Halves of any other labels would be arbitrary."""
-        if classes == DIGITS:
+        """Halves of any labels but digits would be arbitrary."""
+        if self.design.halve_digits and classes == DIGITS:
             return [list(classes[:5]), list(classes[5:])]
         return super().group(classes)
 
     def layer_widths(self, features: int, classes: int) -> list[int]:
-        return [features, *HIDDEN, 1 if classes == 2 else classes]
+        return [features, *self.design.hidden, 1 if classes == 2 else classes]
 
     def start(self, seed: int) -> Parameters:
         return initial_layers(self.widths, np.random.default_rng(seed), np.float32)
@@ -131,7 +142,7 @@ class Network(Problem):
         self, form: Form, parameters: Parameters, order: Array, batch_size: int, step: float
     ) -> Parameters:
         sgd = self.forms[form].mlp_sgd.unchecked
-        return sgd(*self.train, *parameters, order, batch_size, step, "tanh")
+        return sgd(*self.train, *parameters, order, batch_size, step, self.design.activation)
 
     def logits(self, parameters: Parameters, X: Array) -> Array:
-        return self.forms["numba"].mlp_forward.unchecked(X, *parameters, "tanh")
+        return self.forms["numba"].mlp_forward.unchecked(X, *parameters, self.design.activation)

@@ -8,23 +8,36 @@ from time import perf_counter
 
 import numpy as np
 
-from hotkernels.results.tradeoffs import Form, Method
+from hotkernels.results.tradeoffs import Form, Method, merit
 
+from . import measure
 from .attempt import attempt
 from .effort import Effort
-from .goal import Goal, choose_target
+from .goal import check_for, choose_target
 from .problem import FORMS, Problem
-from .search import RUNGS_PER_DOUBLING, SEEDS, search, step_at
+from .run import Run, checkpoints
+from .search import CHEAP, RUNGS_PER_DOUBLING, SEEDS, search, step_at
 
 MINI_BATCH = 32
 PILOT_RUNG = -4
 PILOT_EPOCHS = 4
+CALMER_STEPS = (0, 2, 4)  # halvings of the pilot's best step, which may have won by luck
 FIRST_FRESH_SEED = max(SEEDS) + 1
 LEAST_SEEDS = 3
 SEED_ALLOWANCE = 1 / 16  # of a run's budget, for all the seeds of a method in one form
 BUDGET_FACTOR = 100  # a run may cost this many times what mini-batches needed, or one GD update
 LEAST_BUDGET = 0.25
 USUAL_EPOCH = 0.02  # nominal seconds; larger data gets up to twice the budget
+
+
+def _held_score(problem: Problem, batch_size: int, rung: int, updates: int) -> float:
+    """The worst score in the second half of two more runs, so that luck does not set the target."""
+    X, y = problem.validation
+    runs = (Run(problem, batch_size, step_at(rung), seed) for seed in SEEDS[1:])
+    counts = [count for count in checkpoints(updates) if 2 * count >= updates]
+    logits = (problem.logits(run.advance(count).parameters, X) for run in runs for count in counts)
+    values = np.array([measure.value(problem.metric, each, y) for each in logits])
+    return float(values.max() if problem.metric == "log-loss" else values.min())
 
 
 class Race:
@@ -44,12 +57,18 @@ class Race:
             problem.updates_within(self.most_budget / 4, mini),
         )
         pilot = search(problem, mini, None, PILOT_RUNG, updates).best
-        self.target = choose_target(
-            problem.validation.y, pilot.score.accuracy, effort.target_gap, wanted
-        )
-        self.goal = Goal(problem, self.target.accuracy or 0, pilot.run.parameters)
+        X, y = problem.validation
+        learnt = measure.beats_guessing(problem.logits(pilot.run.parameters, X), y)
+        halvings = CALMER_STEPS if updates * problem.cost(mini) < CHEAP else CALMER_STEPS[:1]
+        held = {
+            rung: _held_score(problem, mini, rung, updates)
+            for rung in (pilot.rung - RUNGS_PER_DOUBLING * down for down in halvings)
+        }
+        self.pilot_rung = max(held, key=lambda rung: merit(problem.metric, held[rung]))
+        ceiling = held[self.pilot_rung]
+        self.target = choose_target(problem.metric, y, ceiling, effort.target_gap, wanted, learnt)
+        self.check = check_for(problem, self.target.value or 0, pilot.run.parameters)
         self.budget = 3 * updates * problem.cost(mini)  # until mini-batches have shown the need
-        self.pilot_rung = pilot.rung
         self.tuned: dict[int, Method] = {}
         self.winners: dict[int, tuple[int, int]] = {}  # batch size: rung and updates
 
@@ -60,7 +79,7 @@ class Race:
 
     def methods(self, sizes: Sequence[int], progress: Callable[[str], None]) -> list[Method]:
         """`sizes` includes `main_sizes`. They are tuned first, and guide the other searches."""
-        if self.target.accuracy is None:
+        if self.target.value is None:
             return []
         order = dict.fromkeys([self.mini_batch, *self.main_sizes, *sizes])
         new = [size for size in order if size not in self.tuned]
@@ -82,7 +101,7 @@ class Race:
         budget = problem.updates_within(self.budget, size)
         centre, expected = self._forecast(size)
         deadline = began + self.patience
-        found = search(problem, size, self.goal.check, centre, budget, expected, deadline)
+        found = search(problem, size, self.check, centre, budget, expected, deadline)
         self.patience -= perf_counter() - began
         reached = any(trial.outcome == "reached" for trial in found.trials)
         usable = reached or found.end != "cut"
@@ -132,7 +151,5 @@ class Race:
         )
         _, expected = self.winners[size]
         method.attempts.append(
-            attempt(
-                problem, size, method.step, seed, form, self.goal.check, budget, curve, expected
-            )
+            attempt(problem, size, method.step, seed, form, self.check, budget, curve, expected)
         )

@@ -1,21 +1,25 @@
 """One training run, which can be paused so that it is evaluated off the clock."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from time import perf_counter
 
 import numpy as np
 
-from hotkernels.results.tradeoffs import Form
+from hotkernels.results.tradeoffs import Form, Outcome
 from impls import Array
 
-from .problem import Problem
+from .problem import Parameters, Problem
+
+Check = Callable[[Parameters], Outcome | None]
 
 # The target is checked each time the updates have grown by this factor, for every method alike.
 CHECK_GROWTH = 1.06
 # Checks cost more than training, so they begin at this share of the updates a run should need.
 # A run that turns out to need less than twice that is repeated with every check.
 UNCHECKED_SHARE = 1 / 4
+# A target is held if every check meets it while the updates double, and for this many at least.
+LEAST_HOLD = 8
 
 
 def next_checkpoint(updates: int) -> int:
@@ -56,6 +60,13 @@ class Run:
         self.seconds += perf_counter() - began
         self.updates = updates
         return self
+
+    def hold(self, check: Check) -> Outcome | None:
+        """Checks the run where it is, and if it is there, trains on to see whether it stays."""
+        end = self.updates + max(self.updates, LEAST_HOLD)
+        while (outcome := check(self.parameters)) == "reached" and self.updates < end:
+            self.advance(next_checkpoint(self.updates))
+        return outcome
 
     def _next_rows(self, count: int) -> Array:
         rows, missing = self.problem.rows, count - len(self._unused)

@@ -1,17 +1,15 @@
 """Tunes the step for one batch size: the fewest updates to the goal wins."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from time import perf_counter
 
-from hotkernels.results.tradeoffs import Outcome, Score, SearchEnd, StepTrial
+from hotkernels.results.tradeoffs import Outcome, Score, SearchEnd, StepTrial, merit
 
-from .problem import Parameters, Problem
-from .run import UNCHECKED_SHARE, Run, checkpoints, next_checkpoint
-
-Check = Callable[[Parameters], Outcome | None]
+from .problem import Problem
+from .run import UNCHECKED_SHARE, Check, Run, checkpoints, next_checkpoint
 
 SEEDS = (0, 1, 2)
 # Nominal seconds. Updates this cheap are noisy: on one seed, a barely stable step wins by luck.
@@ -47,7 +45,7 @@ class Trial:
         while self.outcome is None and self.run.updates < updates:
             self.run.advance(min(updates, next_checkpoint(self.run.updates)))
             if check and self.run.updates >= unchecked:
-                self.outcome = check(self.run.parameters)
+                self.outcome = self.run.hold(check)
             if self.outcome == "reached" and (following := next(self._runs, None)):
                 self.run, self.outcome = following, None
 
@@ -71,7 +69,8 @@ class Trial:
             return 2, self.rung
         if self.outcome == "reached":
             return 0, self.updates, self.score.loss
-        return 1, -self.score.accuracy, self.score.loss
+        metric = self.run.problem.metric
+        return 1, -merit(metric, self.score.of(metric)), self.score.loss
 
 
 @dataclass
@@ -96,7 +95,7 @@ def search(
     """Try the rungs around `centre`, then around the best so far, until its neighbours are worse.
 
     No trial makes more updates than `budget`, or than a trial that has reached the goal. Without
-    a `check`, each uses the whole budget and the most accurate wins; factors of 2 then suffice.
+    a `check`, each uses the whole budget and the best score wins; factors of 2 then suffice.
     """
     found = Search([], "bracketed")
     seeds = SEEDS if problem.cost(batch_size) < NOISY_UPDATE else SEEDS[:1]
