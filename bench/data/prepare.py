@@ -16,7 +16,7 @@ from impls import Array
 
 from .columns import LEAST_LEVEL_ROWS
 from .dataset import Column, DataError, Dataset, counted
-from .values import as_numbers, as_levels, tidy
+from .values import as_levels, as_numbers, tidy
 
 MOST_LEVELS = 50
 
