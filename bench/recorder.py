@@ -117,7 +117,7 @@ class Recorder:
         run.peak_memory_bytes = conditions.peak_resident_bytes()
         if eligibility.run_failed(run) and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
-        if self.timing and (run.kernels or run.studies or run.vector_math):
+        if self.timing and (run.kernels or run.studies or run.vector_math or run.jobs):
             self.say("drawing the report")
             findings = publish.publish(run, self.option.report_dir)
             self._summary = [summary.for_terminal(run, findings), ""]

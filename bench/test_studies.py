@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import pytest
-from hotkernels.bench import benchmark_row, vector_math
+from hotkernels.bench import benchmark_row, jobs, vector_math
 from hotkernels.bench.discovery import modules_with
 from hotkernels.bench.recorder import Recorder
 
@@ -28,6 +28,11 @@ def _studying(benchmark: Any, recorder: Recorder, name: str) -> Iterator[None]:
 def test_vector_math(benchmark: Any, recorder: Recorder) -> None:
     with _studying(benchmark, recorder, "vector_math"):
         recorder.run.vector_math = vector_math.measure()
+
+
+def test_jobs(benchmark: Any, recorder: Recorder) -> None:
+    with _studying(benchmark, recorder, "jobs"):
+        recorder.run.jobs = jobs.measure(jobs.PLANS[recorder.run.profile])
 
 
 @pytest.mark.parametrize("name", STUDIES)

@@ -186,6 +186,18 @@ class Elementwise(Record):
     ulp: dict[str, float]
 
 
+class Job(Record):
+    """One method of a model, timed as "ours" and as "sklearn". `frame` is for pandas inputs."""
+
+    model: str
+    method: str
+    rows: int
+    features: int
+    classes: int
+    frame: bool
+    timings: dict[str, Timing]
+
+
 class Limit(Record):
     """The machine's peaks at one thread count: per second, and flops by dtype."""
 
@@ -228,6 +240,7 @@ class Run(Record):
     problems: list[str] = []
     kernels: list[KernelResult] = []
     vector_math: list[Elementwise] = []
+    jobs: list[Job] = []
     studies: dict[str, dict[str, Any]] = {}
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy import numba
 
 from impls import FORMS, Array
 from impls.contracts import arguments
@@ -16,9 +17,20 @@ def kernels(form: str) -> ModuleType:
     return importlib.import_module(f"impls.{arguments.choice('form', form, FORMS)}")
 
 
+def class_steps(form: str) -> ModuleType:
+    """The form's `classes` module. The loops share NumPy's."""
+    compiled = form == "numba" and not numba.config.DISABLE_JIT
+    return importlib.import_module(f"impls.{'numba' if compiled else 'vectorized'}.classes")
+
+
+def surely_finite(array: Array) -> bool:
+    """One quick pass that keeps nothing. Huge values fail it too."""
+    flat = array.ravel("K")
+    return math.isfinite(np.vdot(flat, flat))
+
+
 def require_finite(name: str, array: Array) -> None:
-    finite = np.isfinite(array)
-    if not finite.all():
+    if not surely_finite(array) and not (finite := np.isfinite(array)).all():
         value = array.flat[finite.argmin()]
         found = "NaN" if math.isnan(value) else value
         raise ValueError(f"{name} must be finite, but {_first(name, ~finite)} is {found}")
@@ -45,6 +57,16 @@ def positive(name: str, value: Any, *, or_zero: bool = False) -> float:
 
 def optional_number(name: str, value: Any, least: int) -> int | None:
     return None if value is None else arguments.whole_number(name, value, least)
+
+
+def seed(value: Any) -> np.random.RandomState | int | None:
+    if isinstance(value, np.random.RandomState):
+        return value
+    try:
+        return optional_number("random_state", value, least=0)
+    except TypeError:
+        expected = "an integer, a RandomState or None"
+        raise TypeError(f"random_state must be {expected}, not {value!r}") from None
 
 
 def _first(name: str, flags: Array) -> str:

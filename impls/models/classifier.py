@@ -1,29 +1,22 @@
 """What every classifier shares: labels of any kind, and everything that follows from logits."""
 
 from abc import ABC, abstractmethod
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from impls import Array
-from impls.models import checks, metrics
-
-_FEATURES: dict[str, Any] = {
-    "dtype": (np.float64, np.float32),
-    "order": "C",
-    "ensure_all_finite": False,  # ours names the position
-}
+from impls.models import checks, inputs, metrics
 
 
 class Classifier(ClassifierMixin, BaseEstimator, ABC):
     """A subclass writes `fit` and `_logits`, and keeps what it learns in `_LEARNED` attributes."""
 
     _LEARNED: tuple[str, ...]
+    _SATURATES = False  # whether an infinite feature can give finite logits
     form: str
 
     @abstractmethod
@@ -31,23 +24,27 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
 
     def logits(self, X: ArrayLike) -> Array:
         """The (N, outputs) scores. One column is the log odds of `classes_[1]`."""
-        check_is_fitted(self)
-        data = validate_data(self, checks.masked_as_nan(X), reset=False, **_FEATURES)
-        checks.require_finite("X", data)
+        if not self.__sklearn_is_fitted__():  # the check itself is slower than a small kernel
+            check_is_fitted(self)
+        data = inputs.for_prediction(self, X)
+        if self._SATURATES:
+            checks.require_finite("X", data)
         logits = self._logits(data)
-        decided = np.isfinite(logits.max(axis=1))
-        if not decided.all():
-            raise ValueError(f"X[{decided.argmin()}] is too large: its scores overflow")
+        if not checks.surely_finite(logits):  # so good data is read only once
+            checks.require_finite("X", data)
+            if not (decided := np.isfinite(logits.max(axis=1))).all():
+                raise ValueError(f"X[{decided.argmin()}] is too large: its scores overflow")
         return logits
 
     def predict(self, X: ArrayLike) -> Array:
-        chosen = metrics.predictions(self.logits(X))
-        return self.classes_[chosen]
+        logits = self.logits(X)
+        if logits.shape[1] == 1:
+            return self.classes_.take(logits[:, 0] > 0)
+        return self.classes_.take(checks.class_steps(self.form).best_classes(logits))
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """The (N, C) probabilities, in the order of `classes_`."""
-        with np.errstate(under="ignore"):
-            return np.exp(metrics.log_probabilities(self.logits(X)))
+        return checks.class_steps(self.form).probabilities(self.logits(X))
 
     def cross_entropy(self, X: ArrayLike, y: ArrayLike) -> float:
         """The mean of −ln p(label), from the logits, so that no probability is clipped."""
@@ -62,16 +59,13 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         return all(hasattr(self, name) for name in self._LEARNED)
 
     def _begin_fit(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
-        """X, and y as 0..C-1, fit for the unchecked kernels. Forgets any earlier fit."""
+        """X in any layout, and y as 0..C-1. Forgets any earlier fit."""
         self._forget()
-        checks.require_labels(y)
-        data, labels = validate_data(self, checks.masked_as_nan(X), y, **_FEATURES)
-        checks.require_finite("X", data)
-        check_classification_targets(labels)
-        self.classes_, numbers = np.unique(labels, return_inverse=True)
+        data, self.classes_, numbers = inputs.for_fit(self, X, y)
         if len(self.classes_) < 2:
-            raise ValueError(f"y must hold two classes or more, not one class: {labels.item(0)!r}")
-        return data, numbers.astype(np.int64)
+            only = self.classes_.item(0)
+            raise ValueError(f"y must hold two classes or more, not one class: {only!r}")
+        return data, numbers
 
     def _forget(self) -> None:
         for name in self._LEARNED:

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
 from impls import Array
@@ -30,6 +31,11 @@ class DescentClassifier(Classifier):
 
     _MOST_STEP: float
     step: float | None
+
+    def _begin_fit(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
+        """Row-major, as the unchecked kernels take it: one copy serves every update."""
+        data, numbers = super()._begin_fit(X, y)
+        return np.ascontiguousarray(data), numbers
 
     def _features(self, X: Array, batch_size: int | None = None) -> Unchanged:
         if self.step is None:

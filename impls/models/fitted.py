@@ -4,6 +4,7 @@ import copy
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
@@ -38,7 +39,8 @@ def from_sklearn(estimator: Any, form: str = "numba") -> Classifier:
 
 def _linear(fitted: LogisticRegression) -> Conversion:
     model = BinaryLinear() if len(fitted.classes_) == 2 else SoftmaxRegression()
-    return model, {"coef_": fitted.coef_, "intercept_": fitted.intercept_}
+    coef = fitted.coef_.toarray() if issparse(fitted.coef_) else fitted.coef_
+    return model, {"coef_": coef, "intercept_": fitted.intercept_}
 
 
 def _naive_bayes(fitted: GaussianNB) -> Conversion:

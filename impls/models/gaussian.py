@@ -1,7 +1,7 @@
 """Classifiers with one Gaussian per class, which predict by Bayes' rule in log space."""
 
 from abc import abstractmethod
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +9,15 @@ from numpy.typing import ArrayLike
 from impls import Array
 from impls.models import checks
 from impls.models.classifier import Classifier
+
+
+class _Moments(NamedTuple):
+    """`overall` is each feature's variance over all rows: exactly 0 for a constant one."""
+
+    priors: Array
+    means: Array
+    variances: Array
+    overall: Array
 
 
 class _Gaussian(Classifier):
@@ -19,7 +28,7 @@ class _Gaussian(Classifier):
         self.form = form
 
     @abstractmethod
-    def _fit_spreads(self, X: Array, groups: list[Array], smoothing: float) -> None: ...
+    def _fit_spreads(self, X: Array, y: Array, moments: _Moments, smoothing: float) -> None: ...
 
     @abstractmethod
     def _log_likelihood(self, X: Array) -> Array: ...
@@ -29,10 +38,9 @@ class _Gaussian(Classifier):
         smoothing = checks.positive("smoothing", self.smoothing, or_zero=True)
         X, y = self._begin_fit(X, y)
         X = X.astype(np.float64, copy=False)  # float32 would round the smoothing away
-        groups = [X[y == c] for c in range(len(self.classes_))]
-        self._fit_spreads(X, groups, smoothing)
-        self.means_ = np.array([group.mean(axis=0) for group in groups])
-        self.priors_ = np.bincount(y) / len(y)
+        moments = self._moments(X, y)
+        self.means_, self.priors_ = moments.means, moments.priors
+        self._fit_spreads(X, y, moments, smoothing)
         try:
             self._log_likelihood(X[:0])
         except ValueError as error:
@@ -40,17 +48,29 @@ class _Gaussian(Classifier):
             raise ValueError(f"smoothing={smoothing} leaves a class unusable: {error}") from error
         return self
 
+    def _moments(self, X: Array, y: Array) -> _Moments:
+        """In two passes, since squares about anything but the mean would cancel."""
+        class_sums, counts = checks.class_steps(self.form).class_sums, np.bincount(y)[:, None]
+        priors, origins = counts[:, 0] / len(y), np.tile(X[0], (len(counts), 1))
+        rough = origins + class_sums(X, y, origins)[0] / counts
+        shifts, squares = (sums / counts for sums in class_sums(X, y, rough))
+        means, variances = rough + shifts, np.maximum(squares - shifts**2, 0)
+        offsets = means - means[0]
+        return _Moments(
+            priors, means, variances, priors @ (variances + (offsets - priors @ offsets) ** 2)
+        )
+
     def _logits(self, X: Array) -> Array:
-        with np.errstate(divide="ignore"):  # a prior of 0 rules its class out
-            return self._log_likelihood(X) + np.log(self.priors_)
+        logits = self._log_likelihood(X)
+        with np.errstate(divide="ignore", invalid="ignore"):  # a prior of 0 rules its class out
+            return logits + np.log(self.priors_)
 
 
 class NaiveBayes(_Gaussian):
     """Independent features. As in `GaussianNB`, `smoothing` × the largest variance is added."""
 
-    def _fit_spreads(self, X: Array, groups: list[Array], smoothing: float) -> None:
-        largest = X.var(axis=0).max() if np.ptp(X, axis=0).any() else 1
-        self.variances_ = np.array([group.var(axis=0) for group in groups]) + smoothing * largest
+    def _fit_spreads(self, X: Array, y: Array, moments: _Moments, smoothing: float) -> None:
+        self.variances_ = moments.variances + smoothing * (moments.overall.max() or 1)
 
     def _log_likelihood(self, X: Array) -> Array:
         return checks.kernels(self.form).nb_log_likelihood(X, self.means_, self.variances_)
@@ -59,10 +79,18 @@ class NaiveBayes(_Gaussian):
 class QDA(_Gaussian):
     """Full covariances. `smoothing` × each feature's own variance is added to their diagonals."""
 
-    def _fit_spreads(self, X: Array, groups: list[Array], smoothing: float) -> None:
-        # A constant feature's variance is rounding noise; its stand-in has to dwarf that noise.
-        ridge = np.diag(smoothing * np.where(np.ptp(X, axis=0), X.var(axis=0), 1 + X[0] ** 2))
-        self.covariances_ = np.array([np.cov(group.T, bias=True) + ridge for group in groups])
+    def _fit_spreads(self, X: Array, y: Array, moments: _Moments, smoothing: float) -> None:
+        # A constant feature's stand-in has to dwarf the rounding of its values.
+        ridge = np.diag(smoothing * np.where(moments.overall, moments.overall, 1 + X[0] ** 2))
+        self.covariances_ = np.array(
+            [_covariance(X, y == c, mean) + ridge for c, mean in enumerate(moments.means)]
+        )
 
     def _log_likelihood(self, X: Array) -> Array:
         return checks.kernels(self.form).qda_log_likelihood(X, self.means_, self.covariances_)
+
+
+def _covariance(X: Array, chosen: Array, mean: Array) -> Array:
+    centred = X.compress(chosen, axis=0) if X.flags.c_contiguous else X.T.compress(chosen, axis=1).T
+    centred -= mean
+    return centred.T @ centred / len(centred)

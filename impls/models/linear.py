@@ -84,7 +84,7 @@ class SoftmaxRegression(_Linear):
         step: float | None = None,
         updates: int = 1000,
         batch_size: int | None = None,
-        random_state: int | None = 0,
+        random_state: np.random.RandomState | int | None = 0,
         form: str = "numba",
     ) -> None:
         self.step = step
@@ -97,7 +97,9 @@ class SoftmaxRegression(_Linear):
         sweep = checks.kernels(self.form).softmax_sgd.unchecked
         updates = arguments.whole_number("updates", self.updates, least=0)
         batch_size = checks.optional_number("batch_size", self.batch_size, least=1)
-        rng = np.random.RandomState(checks.optional_number("random_state", self.random_state, 0))
+        rng = checks.seed(self.random_state)
+        if not isinstance(rng, np.random.RandomState):
+            rng = np.random.RandomState(rng)
         X, y = self._begin_fit(X, y)
         features = self._features(X, batch_size)
         (N, D), C = X.shape, len(self.classes_)

@@ -23,6 +23,7 @@ class NeuralNetwork(DescentClassifier):
     """
 
     _LEARNED = ("coefs_", "intercepts_")
+    _SATURATES = True
     _MOST_STEP = 0.1
 
     def __init__(
@@ -34,7 +35,7 @@ class NeuralNetwork(DescentClassifier):
         epochs: int = 50,
         batch_size: int | None = 32,
         shuffle: bool = True,
-        random_state: int | None = 0,
+        random_state: np.random.RandomState | int | None = 0,
         form: str = "numba",
     ) -> None:
         self.hidden = hidden
@@ -58,7 +59,7 @@ class NeuralNetwork(DescentClassifier):
         activation = arguments.choice("activation", self.activation, contract.ACTIVATIONS)
         epochs = arguments.whole_number("epochs", self.epochs, least=0)
         batch_size = checks.optional_number("batch_size", self.batch_size, least=1)
-        rng = np.random.default_rng(checks.optional_number("random_state", self.random_state, 0))
+        rng = np.random.default_rng(checks.seed(self.random_state))
         X, y = self._begin_fit(X, y)
         N = len(X)
         batch_size, order = min(batch_size or N, N), np.arange(N, dtype=np.int64)

@@ -1,12 +1,12 @@
-"""Least squares on trigonometric features of one variable."""
+"""Least squares on trigonometric features: a series in each column, summed."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.model_selection import KFold
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from impls import Array
 from impls.contracts import arguments
@@ -18,16 +18,37 @@ class _Series(RegressorMixin, BaseEstimator):
     form: str
     weights_: Array
 
-    def predict(self, x: ArrayLike) -> Array:
+    def predict(self, X: ArrayLike) -> Array:
         check_is_fitted(self)
-        return self._features(_vector("x", x), len(self.weights_) // 2) @ self.weights_
+        X = self._columns(X, reset=False)
+        return self._features(X, len(self.weights_) // (2 * X.shape[1])) @ self.weights_
 
-    def mean_squared_error(self, x: ArrayLike, y: ArrayLike) -> float:
-        x, y = _points(x, y)
-        return float(np.mean((self.predict(x) - y) ** 2))
+    def mean_squared_error(self, X: ArrayLike, y: ArrayLike) -> float:
+        predicted = self.predict(X)
+        return float(np.mean((predicted - _targets(y, len(predicted))) ** 2))
 
-    def _features(self, x: Array, k: int) -> Array:
-        return checks.kernels(self.form).trig_features.unchecked(x, k)
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "weights_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.regressor_tags.poor_score = True  # on a straight line, which is not periodic
+        return tags
+
+    def _columns(self, X: Any, reset: bool) -> Array:
+        """Always float64: these features are too nearly dependent for float32."""
+        X = checks.masked_as_nan(X)
+        # A vector is one variable, except to a model that was fitted on several.
+        if np.asarray(X).ndim == 1 and (reset or self.n_features_in_ == 1):
+            X = np.asarray(X)[:, None]
+        data = validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite=False)
+        checks.require_finite("X", data[:, 0] if data.shape[1] == 1 else data)
+        return data
+
+    def _features(self, X: Array, k: int) -> Array:
+        kernel = checks.kernels(self.form).trig_features
+        first, *others = (kernel(x, k) for x in X.T)
+        return np.hstack([first, *(each[:, 1:] for each in others)]) if others else first
 
 
 class TrigRegression(_Series):
@@ -37,10 +58,11 @@ class TrigRegression(_Series):
         self.k = k
         self.form = form
 
-    def fit(self, x: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         k = arguments.whole_number("k", self.k, least=0, most=LARGEST_K)
-        x, y = _points(x, y)
-        self.weights_ = np.linalg.lstsq(self._features(x, k), y)[0]
+        X = self._columns(X, reset=True)
+        y = _targets(y, len(X))
+        self.weights_ = np.linalg.lstsq(self._features(X, k), y)[0]
         return self
 
 
@@ -52,33 +74,26 @@ class TrigRegressionCV(_Series):
         self.folds = folds
         self.form = form
 
-    def fit(self, x: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         max_k = arguments.whole_number("max_k", self.max_k, least=0, most=LARGEST_K)
-        x, y = _points(x, y)
-        folds = list(KFold(arguments.whole_number("folds", self.folds, least=2)).split(x))
+        X = self._columns(X, reset=True)
+        y = _targets(y, len(X))
+        folds = list(KFold(arguments.whole_number("folds", self.folds, least=2)).split(X))
         errors = np.empty((max_k + 1, len(folds), 2))
         for k in range(max_k + 1):
-            features = self._features(x, k)
+            features = self._features(X, k)
             for fold, (train, validation) in enumerate(folds):
                 squares = (features @ np.linalg.lstsq(features[train], y[train])[0] - y) ** 2
                 errors[k, fold] = squares[train].mean(), squares[validation].mean()
         self.train_errors_, self.validation_errors_ = errors.mean(axis=1).T
         self.k_ = int(self.validation_errors_.argmin())
-        self.weights_ = np.linalg.lstsq(self._features(x, self.k_), y)[0]
+        self.weights_ = np.linalg.lstsq(self._features(X, self.k_), y)[0]
         return self
 
 
-def _vector(name: str, value: ArrayLike) -> Array:
-    """Always float64: these features are too nearly dependent for float32."""
-    array = arguments.numeric(name, checks.masked_as_nan(value))
-    if array.shape[1:] not in ((), (1,)) or array.ndim == 0 or len(array) == 0:
-        raise ValueError(f"{name} must have shape (N,) or (N, 1) with N ≥ 1, not {array.shape}")
-    checks.require_finite(name, array)
-    return array.astype(np.float64).ravel()
-
-
-def _points(x: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
-    x, y = _vector("x", x), _vector("y", y)
-    if len(y) != len(x):
-        raise ValueError(f"y must have shape (N,) = ({len(x)},), one target per x, not {y.shape}")
-    return x, y
+def _targets(y: ArrayLike, N: int) -> Array:
+    targets = column_or_1d(checks.masked_as_nan(y), dtype=np.float64, warn=True)
+    if len(targets) != N:
+        raise ValueError(f"y must have shape (N,) = ({N},), one target per x, not {targets.shape}")
+    checks.require_finite("y", targets)
+    return targets

@@ -239,6 +239,17 @@ def test_seeds_reproduce_and_leave_the_global_state_alone(blobs, model):
     assert not np.array_equal(first, fresh)
 
 
+@each([SoftmaxRegression(updates=30, batch_size=1), NeuralNetwork((3,), epochs=2, batch_size=5)])
+def test_a_random_state_is_drawn_from(blobs, model):
+    def logits(state):
+        return clone(model).set_params(random_state=state).fit(*blobs).logits(blobs[0])
+
+    state = np.random.RandomState(3)
+    first, later = logits(state), logits(state)
+    np.testing.assert_array_equal(first, logits(np.random.RandomState(3)))
+    assert not np.array_equal(first, later)
+
+
 def test_a_score_of_zero_predicts_the_first_class(blobs):
     assert set(BinaryLinear(updates=0).fit(*blobs).predict(blobs[0])) == {0}
 
@@ -289,6 +300,20 @@ def test_trig_regression_recovers_a_series(form):
     assert model.mean_squared_error([0, 0], [-1, -5]) == pytest.approx(5)
 
 
+@pytest.mark.filterwarnings("ignore")
+@each([TrigRegression(form="vectorized"), TrigRegressionCV(3, form="vectorized")])
+def test_trig_regression_follows_sklearn_conventions(model):
+    check_estimator(model, expected_failed_checks={"check_fit1d": "a vector is one variable"})
+
+
+def test_trig_regression_sums_a_series_for_each_column():
+    X = np.random.default_rng(0).uniform(0, 6, (30, 2))
+    y = 1 + 2 * np.sin(X[:, 0]) - 3 * np.cos(X[:, 1])
+    model = TrigRegression(1).fit(X, y)
+    assert model.weights_ == pytest.approx([1, 2, 0, 0, -3])
+    assert model.predict(X) == pytest.approx(y)
+
+
 def test_cross_validation_uses_consecutive_folds():
     model = TrigRegressionCV(0, folds=2).fit([0, 1, 2, 3], [0, 2, 10, 12])
     assert (model.train_errors_[0], model.validation_errors_[0]) == pytest.approx((1, 101))
@@ -298,10 +323,10 @@ def test_cross_validation_uses_consecutive_folds():
 @pytest.mark.parametrize(
     ("x", "y", "message"),
     [
-        ([0, np.nan, 2], [0, 1, 2], "x[1] is NaN"),
+        ([0, np.nan, 2], [0, 1, 2], "X[1] is NaN"),
         ([0, 1, 2], [0, 1, np.inf], "y[2] is inf"),
         ([0, 1, 2], [0, 1], "one target per x"),
-        (np.eye(2), [0, 1], "x must have shape (N,)"),
+        ([[0, 1], [np.nan, 2]], [0, 1], "X[1, 0] is NaN"),
     ],
 )
 def test_trig_regression_refuses_bad_points(model, x, y, message):

@@ -94,3 +94,10 @@ def test_what_cannot_be_matched_is_refused():
         from_sklearn(Perceptron().fit(X, y))
     with pytest.raises(NotFittedError):
         from_sklearn(GaussianNB())
+
+
+@pytest.mark.parametrize("C", [2, 3])
+def test_a_sparsified_regression(C):
+    X, y = overlapping(C, 4)
+    fitted = LogisticRegression().fit(X, y).sparsify()
+    np.testing.assert_allclose(from_sklearn(fitted).predict_proba(X), fitted.predict_proba(X))

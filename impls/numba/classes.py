@@ -1,0 +1,86 @@
+"""The steps around the kernels in a classifier, as `impls.vectorized.classes` describes them."""
+
+import numpy as np
+
+from impls import Array
+from impls.numba.compiler.entry import entry
+from impls.numba.linalg.layout import scratch
+from impls.numba.linalg.transpose import copy
+from impls.numba.probability import apply_exp
+from impls.numba.runtime.threads import ELEMENTARY, fill_in_shares
+from impls.numba.simd.vector import lanes, load, maximum, store
+
+BLOCK_ROWS = 128
+
+
+def best_classes(logits: Array) -> Array:
+    chosen = np.empty(len(logits), np.int64)
+    _fill_best(np.ascontiguousarray(logits), chosen)
+    return chosen
+
+
+def probabilities(logits: Array) -> Array:
+    result = np.empty((len(logits), max(logits.shape[1], 2)))
+    work = ELEMENTARY * result[:1].nbytes
+    return fill_in_shares(_fill_softmax, np.ascontiguousarray(logits, float), (), result, work)
+
+
+def class_sums(X: Array, y: Array, centres: Array) -> tuple[Array, Array]:
+    sums, squares = np.empty(centres.shape), np.empty(centres.shape)
+    by_columns = not X.flags.c_contiguous
+    stored = np.ascontiguousarray(X.T if by_columns else X, float)
+    _fill_sums(stored, by_columns, y, np.ascontiguousarray(centres), sums, squares)
+    return sums, squares
+
+
+@entry
+def _fill_best(logits: Array, chosen: Array) -> None:
+    for n in range(len(logits)):
+        best, largest = 0, logits[n, 0]
+        for c in range(1, logits.shape[1]):
+            best += (c - best) * (logits[n, c] > largest)  # a branch would be mispredicted
+            largest = max(largest, logits[n, c])
+        chosen[n] = best
+
+
+@entry
+def _fill_softmax(logits: Array, result: Array) -> None:
+    (N, outputs), C, L = logits.shape, result.shape[1], lanes(logits)
+    shares = scratch(C, min(N, BLOCK_ROWS), logits)  # one sample in each lane
+    for start in range(0, N, BLOCK_ROWS):
+        rows = logits[start : start + BLOCK_ROWS]
+        shares[: C - outputs] = 0
+        copy(shares[C - outputs :].T, rows)
+        for n in range(0, len(rows), L):
+            largest = load(shares, 0, n)
+            for c in range(1, C):
+                largest = maximum(largest, load(shares, c, n))
+            for c in range(C):
+                store(shares, c, n, load(shares, c, n) - largest)
+        apply_exp(shares)
+        for n in range(0, len(rows), L):
+            total = load(shares, 0, n)
+            for c in range(1, C):
+                total += load(shares, c, n)
+            for c in range(C):
+                store(shares, c, n, load(shares, c, n) / total)
+        copy(result[start:], shares.T[: len(rows)])
+
+
+@entry
+def _fill_sums(
+    stored: Array, by_columns: bool, y: Array, centres: Array, sums: Array, squares: Array
+) -> None:
+    (C, D), X = centres.shape, stored.T if by_columns else stored
+    rows, centre = scratch(BLOCK_ROWS, D, X), scratch(C, D, X)
+    first, second = scratch(C, D, X), scratch(C, D, X)
+    copy(centre, centres)
+    for start in range(0, len(X), BLOCK_ROWS):
+        copy(rows, X[start : start + BLOCK_ROWS])
+        for n, c in enumerate(y[start : start + BLOCK_ROWS]):
+            for d in range(0, D, lanes(X)):
+                centred = load(rows, n, d) - load(centre, c, d)
+                store(first, c, d, load(first, c, d) + centred)
+                store(second, c, d, load(second, c, d) + centred * centred)
+    copy(sums, first[:, :D])
+    copy(squares, second[:, :D])
