@@ -25,7 +25,7 @@ TEMPLATES.filters.update(count=wording.count)
 TEMPLATES.globals.update(colours=figures.COLOURS)
 
 MOST_FINDINGS = 5
-FIRST_TO_OPEN = ("agreement", "yours", "ladder", "sgd_vs_gd", "batch_size")  # then in page order
+FIRST_TO_OPEN = ("agreement", "yours", "ladder", "advice", "sgd_vs_gd")  # then in page order
 
 
 def render(run: Run) -> str:

@@ -72,6 +72,7 @@ def advise(options: StudyOptions) -> Advice:
         task=network.task.model_copy(update=understood),
         recipe=recipe,
         tried=len(search.curves) * len(search.seeds),
+        capped=recipe.epochs == search.offered[-1],
         contenders={
             name: trial.contender(each, found["recipe"], y, doubled.get(name, ()))
             for name, each in found.items()

@@ -43,12 +43,13 @@ class Advice(Record):
     """`tried` counts the runs of the search. `code` is None if the recipe failed its trial.
 
     `guess` is the test score of the classes' shares, and `guess_error` the standard error of the
-    recipe's lead over it.
+    recipe's lead over it. `capped` says that the search could afford no more epochs.
     """
 
     task: Task
     recipe: Recipe
     tried: int
+    capped: bool = False
     contenders: dict[Name, Contender]
     adam_activation: str
     guess: float

@@ -100,6 +100,8 @@ def verdicts(advice: Advice) -> list[str]:
             units = advice.adam_activation if name == "adam" else advice.task.activation
             call = f"{ends[name]}({tuple(advice.task.widths[1:-1])}, activation={units!r})"
             lines.append(f"For the better score, end the pipeline in {call}.")
+    if advice.capped:
+        lines.append("The recipe has the most epochs that this profile tries: more may do better.")
     doubled = [fit.score or 0 for fit in advice.contenders["recipe"].doubled]
     score = words.value(sum(doubled) / len(doubled), advice.task)
     return [

@@ -67,10 +67,13 @@ def answer(study: Comparison) -> str:
     ]
     unsettled = [e for e in standings.entries if standings.versus(e, best) == "unsettled"]
     tie = f" (a tie: {words.resolution(standings, best, leaders)})" if len(leaders) > 1 else ""
+    who = words.method(best.size, study.task)
+    at = f" for {who}" * (len(leaders) > 1)
+    caveat = words.caveat(best)
     return (
-        f"With tuned steps, {_batches(leaders, standings)} took {words.model(study.task)} to "
-        f"{words.goal(study)} soonest{tie}: "
-        f"{text.seconds(best.seconds)} at batch {best.size:,} in Numba"
+        f"With tuned steps, {_batches(leaders, standings) if at else who} took "
+        f"{words.model(study.task)} to {words.goal(study)} soonest{tie}: "
+        f"{text.seconds(best.seconds)}{at} in Numba{caveat and f' ({caveat})'}"
         + (f", {words.listing(beaten)}." if beaten else ".")
         + (f" The result for {_batches(unsettled, standings)} is unsettled." if unsettled else "")
     )

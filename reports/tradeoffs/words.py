@@ -17,6 +17,7 @@ METRICS: frozendict[Metric, str] = frozendict(
         "log-loss": "log loss",
     }
 )
+BLIND = 10  # a factor beyond which the width of an interval says nothing more
 
 
 def listing(items: Iterable[str]) -> str:
@@ -82,6 +83,8 @@ def goal(study: Comparison) -> str:
 def resolution(standings: Standings, entry: Entry, rivals: Iterable[Entry]) -> str:
     """What a tie leaves open."""
     factor = statistics.median(standings.resolution(entry, r) for r in rivals if r is not entry)
+    if factor >= BLIND:
+        return f"the seeds varied so much that even a {BLIND}× difference could hide"
     return f"this run could see only differences over about {factor:.{1 + (factor < 1.2)}f}×"
 
 

@@ -64,6 +64,7 @@ class RecipeSearch:
         self.folds = _folds(problem, len(self.seeds))
         most = max(LEAST_EPOCHS, affordable / len(self.seeds))
         self.epochs = np.array([count for count in EPOCHS if count <= most])
+        self.offered = self.epochs[2 * self.epochs <= self.epochs[-1]]  # seen to double
         # By batch size and step, a Point for each of `epochs`.
         self.curves: dict[tuple[int | None, float], Array] = {}
 
@@ -142,7 +143,7 @@ class RecipeSearch:
 
     def _candidates(self, size: int | None, step: float) -> list[Candidate]:
         found = []
-        for epochs in self.epochs[2 * self.epochs <= self.epochs[-1]]:
+        for epochs in self.offered:
             held = self._worst(size, step, epochs, 2 * epochs)
             doubled = self._worst(size, 2 * step, epochs / 2, epochs)
             close = doubled.loss <= held.loss + DOUBLED_SLACK * held.loss_error
