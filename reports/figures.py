@@ -79,7 +79,7 @@ def speed_ticks(axes: Axes, most: int = 9) -> None:
     powers = range(math.ceil(math.log(low, step)), math.floor(math.log(high, step)) + 1)
     axes.set_xticks([float(step) ** p for p in powers], [f"{step ** abs(p):,}×" for p in powers])
     axes.xaxis.set_minor_locator(NullLocator())
-    axes.set_xlabel("← slower      faster →")
+    axes.set_xlabel("← slower | faster →", x=math.log(1 / low, high / low))
 
 
 def plain_log_ticks(axis: Axis, label: str | Callable[[float], str]) -> None:

@@ -21,7 +21,7 @@ def draw(standings: dict[Role, Standing], title: str, size: tuple[float, float])
     axes.use_sticky_edges = False
     axes.margins(x=0.06)
     axes.set_ylim(len(standings) - 0.5, -0.5)
-    figures.speed_ticks(axes, most=5)
+    figures.speed_ticks(axes, most=5 if size[0] > 5 else 3)
     axes.grid(axis="x")
     axes.set_axisbelow(True)
     axes.spines["left"].set_visible(False)

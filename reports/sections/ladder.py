@@ -81,7 +81,7 @@ def _loops_finding(ladders: list[Ladder], overall: dict[Role, Standing]) -> str 
 
 def _numba_finding(overall: dict[Role, Standing]) -> str | None:
     parts = [
-        f"{subject} {wording.relative(ratio)}"
+        f"{subject} {wording.relative(ratio)}{_coverage(overall[role]) * (role != 'fast')}"
         for role, subject in NUMBA_RUNGS.items()
         if role in overall and (ratio := overall[role].ratio)
     ]
@@ -91,6 +91,11 @@ def _numba_finding(overall: dict[Role, Standing]) -> str | None:
     if "fast" in overall and overall["fast"].left_out:
         finding += wording.left_out(overall["fast"].left_out)
     return finding
+
+
+def _coverage(standing: Standing) -> str:
+    timed = standing.inputs + standing.left_out
+    return f" (on {standing.inputs} of {timed} inputs)" if standing.left_out else ""
 
 
 def _long_calls(ladders: list[Ladder]) -> str | None:

@@ -106,7 +106,7 @@ def _own_findings(
         ends = [f"{text.times(value)} on {name}" for value, name in (means[0], means[-1])]
         span = f", from {ends[0]} to {ends[1]}" if means[1:] else ""
         findings.append(
-            f"Over {wording.count(len(every), 'input')}, Numba is "
+            f"Over {wording.count(len(every), 'input')}, tuned Numba is "
             f"{wording.compared_with(speed.overall(every), 'vectorized NumPy')}{span}."
             + _left_out(every_kernel, len(every))
         )
@@ -117,7 +117,7 @@ def _own_findings(
         rivals = f"the fastest of {wording.listing(timed)}" if len(timed) > 1 else next(iter(timed))
         findings.insert(
             0,
-            f"Numba is {wording.compared_with(speed.overall(duels), rivals)}: ahead on "
+            f"Tuned Numba is {wording.compared_with(speed.overall(duels), rivals)}: ahead on "
             f"{wording.count(verdicts['faster'], 'input')}, level on "
             f"{verdicts['no detectable difference']} and behind on {verdicts['slower']}."
             + _rivals_left_out(every_kernel),
