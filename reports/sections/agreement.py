@@ -25,7 +25,9 @@ def build(run: Run) -> Section | None:
         if not kernel.failures(column)
         for check in {c.case: c for c in reversed(kernel.checks_of(column)) if c.failed}.values()
     ]
+    findings = _findings(run, failures, misses)
     context = {
+        "findings": findings,
         "columns": columns,
         "rows": {k.name: [wording.cell(k, c.name) for c in columns] for k in run.kernels},
         "failures": failures,
@@ -34,7 +36,7 @@ def build(run: Run) -> Section | None:
         "compiled": sum(c.reference == "compiled loops" for k in run.kernels for c in k.cases),
         "absent": run.absent,
     }
-    return Section("Is it right?", context, _findings(run, failures, misses), bool(failures))
+    return Section("Is it right?", context, findings, bool(failures))
 
 
 def _findings(run: Run, failures: list, misses: list) -> list[str]:
