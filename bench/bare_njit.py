@@ -36,7 +36,3 @@ def bind_typed(function: Any, arguments: Arguments) -> Call:
     """Numba takes a network's layers as a typed list, which a user would make once."""
     given = [numba.typed.List(a) if isinstance(a, list) else a for a in arguments]
     return functools.partial(function, *given)
-
-
-def call(function: Any, *arguments: Any) -> Any:
-    return prepare(function, arguments)()

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numba
@@ -9,9 +10,10 @@ lazy from hotkernels.reports import terminal
 lazy from hotkernels.reports.analysis import eligibility
 
 from hotkernels.agreement import replay
-from hotkernels.checks import KernelChecks
+from hotkernels.described import TWICE, DescribedChecks
 from hotkernels.runner import CallFailed
 
+from .kernels import KERNELS
 from .plan import Planned
 from .suite import Suite
 
@@ -51,13 +53,13 @@ def _hard_cases(suite: Suite) -> None:
                 for column in checks.columns:
                     if not checks.failures(column):
                         checks.check_hard_cases(column, dtype)
-            if checks.kernel.reference:
+            if name not in KERNELS:
                 _sizes(checks)
         except CallFailed as error:
             suite.problems.append(f"{name}: its inputs or reference {error}")
 
 
-def _sizes(checks: KernelChecks) -> None:
+def _sizes(checks: DescribedChecks) -> None:
     """A user's kernel may have no hard cases, so its timed inputs are checked while time allows."""
     deadline = time.monotonic() + SECONDS_FOR_SIZES
     for size in sorted(checks.kernel.sizes, key=lambda size: size.n):
@@ -68,7 +70,7 @@ def _sizes(checks: KernelChecks) -> None:
             given = checks.timed_input(Planned("", size, dtype, 1).id, size, dtype)
             for column in checks.columns:
                 if not checks.failures(column):
-                    checks.check(column, given)
+                    checks.check(column, replace(given, manner=TWICE, hard=True))
 
 
 def _replay(suite: Suite, path: Path) -> None:
@@ -76,6 +78,6 @@ def _replay(suite: Suite, path: Path) -> None:
     checks = suite.kernels.get(saved.kernel)
     if checks is None or not checks.columns:
         raise CallFailed(f"{path} is an input for {saved.kernel}, which the file does not define")
-    given = checks.input_from(saved.case, True, saved.probes, saved.arguments, saved.dtype)
+    given = checks.input_from(saved.case, saved.probes, saved.arguments, saved.dtype)
     for column in checks.columns:
-        checks.check(column, given)
+        checks.probe(column, given)

@@ -85,7 +85,7 @@ def _compare(given: argparse.Namespace) -> int:
     page = given.page or results.file_of(given.new).with_name("compare.html")
     results.write_atomically(page, comparison.page(changes))
     print(f"{comparison.summary(changes)}\n\nPage: {page.resolve()}")
-    return int(changes.failed)
+    return changes.exit_status
 
 
 def _report(given: argparse.Namespace) -> int:

@@ -3,7 +3,7 @@
 import functools
 import tempfile
 
-from hotkernels.checks import KernelChecks
+from hotkernels.described import DescribedChecks
 from hotkernels.results import FirstCall
 from hotkernels.runner import Runner
 from hotkernels.worker import Worker
@@ -12,7 +12,7 @@ from impls import numba
 DEADLINE = 600
 
 
-def in_fresh_processes(checks: KernelChecks, dtype: str = "float64") -> list[FirstCall]:
+def in_fresh_processes(checks: DescribedChecks, dtype: str = "float64") -> list[FirstCall]:
     arguments, calls = checks.hard_inputs(dtype)[0].expectation.arguments, []
     with tempfile.TemporaryDirectory() as cache:
         for cached in (False, True):
@@ -22,7 +22,7 @@ def in_fresh_processes(checks: KernelChecks, dtype: str = "float64") -> list[Fir
                 environment={"NUMBA_CACHE_DIR": cache},
             )
             try:
-                seen = worker.call("numba", "observe", arguments, checks.parameters, 1, [])
+                seen = worker.call("numba", "observe", arguments, checks.parameters)
             finally:
                 worker.close()
             seconds = seen.seconds[0]

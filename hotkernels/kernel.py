@@ -1,6 +1,7 @@
 """How a kernel is described to the suite: ours in `bench/kernels`, a user's in their own file."""
 
-from collections.abc import Callable, Mapping, Sequence
+import inspect
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -53,7 +54,7 @@ class Kernel:
     the reference is to rounding. `work(*arguments)` places the kernel on the roofline.
 
     Our kernels find `reference` and `forms` in `impls` by name. A user's kernel gives them here,
-    and its first form is the baseline.
+    and its first form is the baseline. `skip` names probes that do not suit it.
     """
 
     name: str
@@ -64,3 +65,18 @@ class Kernel:
     work: Callable[..., Work] | None = None
     reference: Callable[..., Any] | None = None
     forms: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    skip: Collection[str] = ()
+
+
+def example_size(sizes: Sequence[Size]) -> Size:
+    """The one to derive probes from: the smallest that is long enough to show some variety."""
+    return min(sizes, key=lambda size: (size.n < 16, abs(size.n - 16)))
+
+
+def parameter_names(function: Any) -> list[str]:
+    """Of those that can be given by position, as far as they are known."""
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except TypeError, ValueError:
+        return []
+    return [each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]

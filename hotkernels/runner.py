@@ -1,53 +1,63 @@
-"""Running one implementation of one kernel: watching a call, and timing blocks of calls."""
+"""Running one function: watching its calls, and timing blocks of them."""
 
-import copy
 import functools
 import inspect
+import itertools
+import pickle
+import random
 import sys
 import time
-import traceback
 import tracemalloc
-from argparse import Namespace
-from collections.abc import Callable
-from contextlib import nullcontext
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from hotkernels.agreement import nested
+from hotkernels.agreement.arguments import refill
+from hotkernels.agreement.outcome import Outcome, Unsupported, Watcher, explain
 from hotkernels.kernel import Arguments
+from hotkernels.shipping import copied
+from hotkernels.timing import feeding
 from hotkernels.timing.clock import Call, elapsed
-from hotkernels.timing.conditions import release_memory, wait_for_idle_threads
+from hotkernels.timing.conditions import limited_to, release_memory, wait_for_idle_threads
+from hotkernels.timing.feeding import Feed
 
-Prepare = Callable[[Callable[..., Any], Arguments], Call]
-Clock = Callable[[range], float]  # the seconds that so many calls take
+__all__ = ["Call", "Unsupported"]  # for peers
 
+type Prepare = Callable[[Callable[..., Any], Arguments], Call]
+type Clock = Callable[[range], float]  # the seconds that so many calls take
 
-class Unsupported(Exception):
-    """Raised by a peer for an input that it does not offer."""
+MOST_CALLS = 300  # of one probe
+MOST_OUTCOMES = 8
 
 
 class CallFailed(Exception):
-    """The code raised, crashed or hung. `fatal` means that calling it again is pointless."""
+    """The code raised, crashed or hung."""
 
-    def __init__(self, message: str, fatal: bool = False) -> None:
-        super().__init__(message, fatal)
-        self.message, self.fatal = message, fatal
 
-    def __str__(self) -> str:
-        return self.message
+class TimedOut(CallFailed):
+    """It may only have been slow."""
 
 
 @dataclass(frozen=True)
-class Observation:
-    """What each call returned and took, and how the calls broke the rules, if they did."""
+class Manner:
+    """How to make a call: at least `calls` times, and on for up to `seconds`."""
 
-    results: list[Any]
-    seconds: list[float]
-    side_effect: str | None
-    compiled: bool  # whether Numba compiled any of it
+    calls: int = 1
+    seconds: float = 0
+    same_objects: bool = False  # as in the call before, refilled
+    one_thread: bool = False
+
+
+@dataclass
+class Observation:
+    """The first outcome and any unlike it, by the number of the call."""
+
+    outcomes: dict[int, Outcome] = field(default_factory=dict)
+    seconds: list[float] = field(default_factory=list)
+    compiled: bool = False  # whether Numba compiled any of it
 
 
 @dataclass(frozen=True)
@@ -67,51 +77,76 @@ class Block:
     cpu: float
 
 
-def bind(function: Callable[..., Any], arguments: Arguments) -> Call:
-    return functools.partial(function, *arguments)
-
-
-def explain(error: BaseException, file: str | None = None) -> str:
-    """An exception in one line, with the last place in `file` that it passed."""
-    frames = [
-        frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file
-    ]
-    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-    return f"{type(error).__name__}: {' '.join(str(error).split())[:300]}{place}"
+def bind(
+    function: Callable[..., Any], arguments: Arguments, keywords: tuple[str, ...] = ()
+) -> Call:
+    """The last arguments go by these `keywords`."""
+    count = len(arguments) - len(keywords)
+    named = dict(zip(keywords, arguments[count:], strict=True))
+    return functools.partial(function, *arguments[:count], **named)
 
 
 class Runner:
     """`prepare(function, arguments)` does what belongs off the clock and returns the call."""
 
+    call: Call
+    _calls: Iterator[Call] | None  # in its place, if each needs arguments of its own
+    _live: Any
+    _watcher: Watcher
+
     def __init__(
-        self, function: Callable[..., Any], prepare: Prepare = bind, file: str | None = None
+        self, function: Callable[..., Any], prepare: Prepare = bind, guest: bool = False
     ) -> None:
-        self._function, self._prepare, self._file = function, prepare, file
-        self.call: Call = _nothing_held
+        """A `guest` is a user's function in a worker. It may be lazy, or draw random numbers."""
+        self._guest = guest
+        self._function, self._prepare = function, functools.partial(prepare, function)
+        self._forget()
 
-    def observe(self, arguments: Arguments, names: list[str], calls: int, sizes: list[int]) -> Any:
-        """Call on a copy of `arguments`. `sizes` are the bytes of the expected results."""
-        given, results, seconds = copy.deepcopy(arguments), [], []
-        try:
-            call = self._prepare(self._function, given)
-            with _compilations() as compilations, np.errstate(all="ignore"):
-                for _ in range(calls):
-                    _spoil_free_memory(sizes)
-                    seconds.append(elapsed(lambda: results.append(call())))
-            results = nested.transform(_as_numpy, results)
-        except Unsupported:
-            raise
-        except (Exception, SystemExit) as error:
-            raise self._broken(error, names) from error
-        modules = (event.data["dispatcher"].py_func.__module__ for _, event in compilations.buffer)
-        compiled = any(not str(module).startswith("numba.") for module in modules)
-        return Observation(
-            results, seconds, _side_effect(arguments, given, names, results), compiled
-        )
+    def observe(
+        self,
+        arguments: Arguments,
+        names: list[str],
+        manner: Manner = Manner(),
+        result_bytes: list[int] | None = None,
+        deadline: float | None = None,
+    ) -> Observation:
+        """Calls on a copy of `arguments`. Only a runner in a worker can keep a `deadline`."""
+        seen, reuse, call, began = Observation(), manner.same_objects, None, time.perf_counter()
+        with _noting_compilation(seen), limited_to(1) if manner.one_thread else nullcontext():
+            for number in itertools.count(1):
+                if call is None:
+                    self._live = refill(self._live if reuse else None, copied(arguments))
+                    call, reuse = self._prepare(self._live), True
+                if self._guest:
+                    random.seed(0)
+                    np.random.seed(0)  # noqa: NPY002
+                live = dict(zip(names, self._live, strict=True))
+                outcome = self._watcher.watch(call, live, arguments, result_bytes or [])
+                seen.seconds.append(outcome.seconds)
+                if number == 1 or not outcome.is_like(seen.outcomes[1]):
+                    seen.outcomes[number] = outcome
+                call = None if outcome.changed else call
+                patient = number < MOST_CALLS and time.perf_counter() - began < manner.seconds
+                if outcome.raised or len(seen.outcomes) == MOST_OUTCOMES:
+                    break
+                if number >= manner.calls and not patient:
+                    break
+        if outcome.raised and "TypeError" in outcome.raised.kinds:
+            self._require_signature(call, names)
+        return seen
 
-    def hold(self, arguments: Arguments | None) -> None:
+    def habits(self, arguments: Arguments) -> Feed:
+        """What it must be fed while it is timed."""
+        return feeding.needed(self._function, self._prepare, arguments)
+
+    def hold(self, arguments: Arguments | None, feed: Feed = Feed.SAME) -> None:
         """Get ready to time these arguments; None lets them go."""
-        self.call = _nothing_held if arguments is None else self._prepare(self._function, arguments)
+        self._forget()
+        if arguments is not None and feed is Feed.SAME:
+            call = self._prepare(arguments)
+            self.call = feeding.finisher(call())(call) if self._guest else call
+        elif arguments is not None:
+            self._calls = feeding.calls(self._function, self._prepare, arguments, feed)
         release_memory()
 
     def block(self, schedule: Schedule, clock: Clock | None = None) -> Block:
@@ -124,71 +159,56 @@ class Runner:
             durations = sorted(clock(range(calls)) for _ in range(rounds))
             wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
         except (Exception, SystemExit) as error:
-            raise CallFailed(explain(error, self._file)) from error
+            raise CallFailed(explain(error)) from error
         if schedule.settle:
             wait_for_idle_threads()
         return Block(durations[rounds // 2] / calls, wall, cpu)
 
     def peak_bytes(self) -> int:
         """The most memory that NumPy, Numba and Python hold during a call, result included."""
+        call = next(self._calls) if self._calls else self.call
         tracemalloc.start()
         try:
-            self.call()
+            call()
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
 
     def _clock(self, calls: range) -> float:
+        if self._calls:
+            return feeding.mean_seconds(self._calls, len(calls)) * len(calls)
         return elapsed(self.call, calls)
 
-    def _broken(self, error: BaseException, names: list[str]) -> CallFailed:
+    def _forget(self) -> None:
+        self.call, self._calls, self._live = _nothing_held, None, None
+        self._watcher = Watcher()
+
+    def _require_signature(self, call: Any, names: list[str]) -> None:
         try:
-            inspect.signature(self._function).bind(*names)
+            if isinstance(call, functools.partial) and call.func is self._function:
+                inspect.signature(self._function).bind(*call.args, **call.keywords)
         except TypeError as misfit:
-            return CallFailed(f"wrong signature: it must take ({', '.join(names)}); {misfit}", True)
+            message = f"wrong signature: it must take ({', '.join(names)}); {misfit}"
+            raise CallFailed(message) from None
         except ValueError:  # compiled callables may have no signature
             pass
-        return CallFailed(f"raised {explain(error, self._file)}")
 
 
-def _compilations() -> Any:
-    event = sys.modules.get("numba.core.event")
-    return event.install_recorder("numba:compile") if event else nullcontext(Namespace(buffer=[]))
+def guest_runners(shipped: dict[str, bytes], keywords: tuple[str, ...]) -> dict[str, Runner]:
+    prepare = functools.partial(bind, keywords=keywords)
+    return {name: Runner(pickle.loads(code), prepare, guest=True) for name, code in shipped.items()}
+
+
+@contextmanager
+def _noting_compilation(seen: Observation) -> Iterator[None]:
+    if not (events := sys.modules.get("numba.core.event")):
+        yield
+        return
+    with events.install_recorder("numba:compile") as recorder:
+        yield
+    modules = (event.data["dispatcher"].py_func.__module__ for _, event in recorder.buffer)
+    seen.compiled = any(not str(module).startswith("numba.") for module in modules)
 
 
 def _nothing_held() -> None:
     raise RuntimeError("no arguments are held")
-
-
-def _as_numpy(leaf: Any) -> Any:
-    if hasattr(leaf, "__array__"):
-        return np.asarray(leaf)
-    return leaf if isinstance(leaf, int | float) else type(leaf).__name__
-
-
-def _spoil_free_memory(sizes: list[int]) -> None:
-    """A rival's right answer may lie in freed memory, where `np.empty` would find it."""
-    spoiled = [np.full(size, 0x7F, np.uint8) for size in sizes * (8 if sum(sizes) < 1e6 else 1)]
-    del spoiled
-
-
-def _side_effect(
-    before: Arguments, after: Arguments, names: list[str], results: list
-) -> str | None:
-    for name, original, given in zip(names, before, after, strict=True):
-        old, new = nested.arrays(original), nested.arrays(given)
-        if len(old) != len(new) or not all(map(_identical, old, new, strict=True)):
-            return f"changed its argument {name}"
-        if _overlap(new, results):
-            return f"returned memory of its argument {name}"
-    if _overlap(results[:1], results[1:]):
-        return "returned the same memory from two calls, so the second overwrote the first"
-    return None
-
-
-def _identical(a: np.ndarray, b: np.ndarray) -> bool:
-    return np.array_equal(a, b) or (a.dtype.kind == "f" and np.array_equal(a, b, equal_nan=True))
-
-
-def _overlap(first: Any, second: Any) -> bool:
-    return any(np.shares_memory(a, b) for a in nested.arrays(first) for b in nested.arrays(second))

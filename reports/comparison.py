@@ -53,6 +53,11 @@ def _verdict(comparison: Comparison) -> str:
         )
     if comparison.machine_differences:
         return "No new disagreement. Speed is not judged, because the machines differ."
+    if comparison.without_yardstick:
+        return (
+            "No new disagreement. Speed is not judged where no unchanged column was timed beside a "
+            f"changed one: {wording.listing(comparison.without_yardstick)}."
+        )
     if not comparison.changes:
         return "No new disagreement. Speed is not judged, because the runs share no timings."
     return "No regression and no new disagreement."

@@ -22,10 +22,13 @@ def agreement(kernels: list[KernelResult], problems: list[str]) -> str:
         for kernel in kernels:
             cells = (wording.cell(kernel, column.name) for column in columns)
             rows.append([kernel.name, *(f"{cell.word} {cell.detail}" for cell in cells)])
-        parts += [table(rows), "A percentage is the worst error, as a share of its tolerance."]
+        parts.append(table(rows))
+        if "%" in parts[0]:
+            parts.append("A percentage is the worst error, as a share of its tolerance.")
     for kernel in kernels:
         for column in eligibility.disqualified(kernel):
             details = wording.failure(kernel.failures(column)[0])
             parts.append(f"{kernel.name} in {column.label} fails\n{textwrap.indent(details, '  ')}")
     parts += [f"note: {note}" for note in wording.float32_notes(kernels)]
+    parts += [f"note: {note}" for note in wording.notes(kernels)]
     return "\n\n".join([*parts, *(f"error: {problem}" for problem in problems)])

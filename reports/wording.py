@@ -55,16 +55,16 @@ def all_columns(kernels: Iterable[KernelResult]) -> list[Column]:
 
 def failure(check: Check) -> str:
     """What went wrong, on several lines."""
-    mismatch = check.mismatch
-    assert mismatch
-    lines = [f"case “{check.case}” in {check.dtype}, which probes: {check.probes}"]
-    lines.append(mismatch.message)
-    if mismatch.element:
-        lines.append(
-            f"{mismatch.element}: expected {mismatch.expected!r}, got {mismatch.actual!r} "
-            f"(tolerance {mismatch.tolerance:.2g})"
-        )
-    return "\n".join([*lines, *([f"replay: {check.replay}"] if check.replay else [])])
+    return check.explanation
+
+
+def notes(kernels: Iterable[KernelResult]) -> list[str]:
+    return [
+        f"{kernel.name} in {kernel.labels[name]}: {note}"
+        for kernel in kernels
+        for name, found in kernel.notes.items()
+        for note in found
+    ]
 
 
 def float32_notes(kernels: Iterable[KernelResult]) -> list[str]:

@@ -8,7 +8,10 @@ import pytest
 DOCS = Path(__file__).parents[1] / "docs"
 
 
-@pytest.mark.parametrize("name", ["api.md", "gradients.md", "models.md", "vector-math.md"])
+@pytest.mark.parametrize(
+    "name",
+    ["api.md", "gradients.md", "models.md", "your-code.md", "../README.md", "vector-math.md"],
+)
 def test_examples_run(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = (DOCS / name).read_text(encoding="utf-8")

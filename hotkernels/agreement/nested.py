@@ -1,11 +1,12 @@
-"""Arguments and results are arrays and scalars, nested in tuples and lists."""
+"""A described kernel's arguments and results: arrays and scalars, nested in tuples and lists."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
+
+from hotkernels.agreement.arguments import in_precision
 
 
 def transform(function: Callable[[Any], Any], value: Any) -> Any:
@@ -33,14 +34,6 @@ def on_arrays(function: Callable[[np.ndarray], Any], value: Any) -> Any:
     return transform(lambda leaf: function(leaf) if isinstance(leaf, np.ndarray) else leaf, value)
 
 
-def packed(value: Any) -> Any:
-    """Rectangular lists of plain numbers become arrays."""
-    if isinstance(value, list) and not arrays(value):
-        with suppress(ValueError):
-            return np.array(value)
-    return type(value)(map(packed, value)) if type(value) in (list, tuple) else value
-
-
 def as_dtype(value: Any, dtype: DTypeLike) -> Any:
     """Floating arrays in `dtype`, C-contiguous; all else as it is."""
-    return on_arrays(lambda a: np.asarray(a, dtype if a.dtype.kind == "f" else None, "C"), value)
+    return in_precision(on_arrays(lambda array: np.asarray(array, order="C"), value), dtype)

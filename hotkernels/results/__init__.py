@@ -55,10 +55,19 @@ class Mismatch(Record):
     message: str
     call: str | None = None
     cause: str | None = None
+    skip: str | None = None  # the name under which this probe can be left out
     element: str | None = None
     expected: float | None = None
     actual: float | None = None
     tolerance: float | None = None
+
+    @property
+    def values(self) -> str | None:
+        return self.element and f"{self.element}: expected {self.expected!r}, got {self.actual!r}"
+
+    @property
+    def brief(self) -> str:
+        return self.values or self.message
 
 
 class Check(Record):
@@ -82,6 +91,23 @@ class Check(Record):
     @property
     def failed(self) -> bool:
         return self.status in ("disagrees", "error")
+
+    @property
+    def explanation(self) -> str:
+        """What went wrong, on several lines."""
+        mismatch = self.mismatch
+        assert mismatch
+        lines = [
+            f"case “{self.case}” in {self.dtype}"
+            + f", which probes: {self.probes}" * bool(self.probes),
+            mismatch.call and f"call: {mismatch.call}",
+            mismatch.message,
+            mismatch.values and f"{mismatch.values} (tolerance {mismatch.tolerance:.2g})",
+            mismatch.cause and f"likely cause: {mismatch.cause}",
+            self.replay and f"replay: {self.replay}",
+            mismatch.skip and f"if such calls cannot occur: skip=[{mismatch.skip!r}]",
+        ]
+        return "\n".join(filter(None, lines))
 
     @model_validator(mode="after")
     def _failure_has_a_reason(self) -> Self:

@@ -27,6 +27,13 @@ class Ratio:
     freedom: float
 
     @property
+    def ratio(self) -> float:
+        return self.value
+
+    def __str__(self) -> str:
+        return f"{self.value:.3g}× (95% interval {self.low:.3g}–{self.high:.3g})"
+
+    @property
     def inverse(self) -> Ratio:
         return Ratio(1 / self.value, 1 / self.high, 1 / self.low, self.error, self.freedom)
 

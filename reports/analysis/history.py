@@ -1,7 +1,7 @@
 """What changed between two runs.
 
 Times drift between runs of the same code, so a column is judged by its ratio to the columns that
-were timed beside it and whose source has not changed.
+were timed beside it and whose code has not changed.
 """
 
 import math
@@ -54,6 +54,7 @@ class Comparison:
     mended: list[tuple[str, Column]]
     stalled: list[str]  # timed before, and now far too slow for that
     unjudged: list[str]
+    without_yardstick: list[str]  # changed, with no unchanged column beside them
     machine_differences: list[str]
     version_differences: list[str]
 
@@ -71,6 +72,15 @@ class Comparison:
     def failed(self) -> bool:
         return bool(self.regressions or self.stalled or self.broken or self.new_problems)
 
+    @property
+    def inconclusive(self) -> bool:
+        """A regression could have gone unseen."""
+        return bool(self.machine_differences or self.without_yardstick or not self.changes)
+
+    @property
+    def exit_status(self) -> int:
+        return 1 if self.failed else 3 if self.inconclusive else 0
+
 
 @dataclass(frozen=True)
 class _Shift:
@@ -85,7 +95,7 @@ class _Shift:
 def compare(old: Run, new: Run) -> Comparison:
     before = {kernel.name: kernel for kernel in old.kernels}
     shifts: list[tuple[str, Column, list[_Shift]]] = []
-    broken, mended, stalled = [], [], []
+    broken, mended, stalled, without_yardstick = [], [], [], []
     unjudged = [f"{name}: only in the old run" for name in before.keys() - _names(new.kernels)]
     for kernel in new.kernels:
         earlier = before.get(kernel.name)
@@ -99,15 +109,31 @@ def compare(old: Run, new: Run) -> Comparison:
                 mended.append((kernel.name, column))
             if earlier and not failures and column.role not in (*PEER_ROLES, "derived"):
                 stalled += _stalled(earlier, kernel, column)
-                if found := _shifts(earlier, kernel, column.name):
+                steady, place = _unchanged(earlier, kernel), f"{kernel.name}, {column.label}"
+                if found := _shifts(earlier, kernel, column.name, steady):
                     shifts.append((kernel.name, column, found))
-                elif any(column.name in case.timings for case in kernel.cases + earlier.cases):
-                    unjudged.append(f"{kernel.name}, {column.label}: no shared timing to judge by")
+                elif column.name not in steady and (
+                    raw := _raw_change(earlier, kernel, column.name)
+                ):
+                    if raw > STALL:
+                        stalled.append(f"{place} takes {text.times(raw)} as long as before.")
+                    without_yardstick.append(f"{place} ({text.times(raw)} its old time)")
+                elif column.name not in steady and _is_timed(column.name, earlier, kernel):
+                    unjudged.append(f"{place}: no shared timing to judge by")
     machines = _differences(old.machine.model_dump(), new.machine.model_dump(), skip="versions")
     versions = _differences(old.machine.versions, new.machine.versions)
     stalled = [] if machines else stalled
     return Comparison(
-        old, new, _changes(shifts), broken, mended, stalled, unjudged, machines, versions
+        old,
+        new,
+        _changes(shifts),
+        broken,
+        mended,
+        stalled,
+        unjudged,
+        without_yardstick,
+        machines,
+        versions,
     )
 
 
@@ -129,14 +155,39 @@ def _stalled(old: KernelResult, new: KernelResult, column: Column) -> list[str]:
     ]
 
 
-def _shifts(old: KernelResult, new: KernelResult, column: str) -> list[_Shift]:
-    sources = {each.name: each.source for each in old.columns}
-    steady = [c.name for c in new.columns if c.name != column and sources.get(c.name) == c.source]
+def _unchanged(old: KernelResult, new: KernelResult) -> list[str]:
+    """Without fingerprints, a user's source may hide an edit to a helper or a constant."""
+    before, own = {c.name: c for c in old.columns}, any(c.reference == "user" for c in new.cases)
+
+    def is_same(then: Column, now: Column) -> bool:
+        if then.fingerprint and now.fingerprint:
+            return then.fingerprint == now.fingerprint
+        users = now.role == "user" or (own and now.role != "reference")
+        return then.source == now.source and not users
+
+    return [c.name for c in new.columns if c.name in before and is_same(before[c.name], c)]
+
+
+def _is_timed(column: str, *kernels: KernelResult) -> bool:
+    return any(column in case.timings for kernel in kernels for case in kernel.cases)
+
+
+def _raw_change(old: KernelResult, new: KernelResult, column: str) -> float | None:
+    """New time over old, drift included."""
+    then, now = (
+        {case.id: speed.seconds(case, column) for case in kernel.cases if column in case.timings}
+        for kernel in (old, new)
+    )
+    ratios = [now[case] / then[case] for case in now.keys() & then.keys()]
+    return statistics.geometric_mean(ratios) if ratios else None
+
+
+def _shifts(old: KernelResult, new: KernelResult, column: str, steady: list[str]) -> list[_Shift]:
     before, shifts = {case.id: case for case in eligibility.ranked(old)}, []
     for case in eligibility.ranked(new):
         earlier = before.get(case.id)
         shared = case.timings.keys() & earlier.timings.keys() if earlier else set()
-        anchors = [name for name in steady if name in shared]
+        anchors = [name for name in steady if name in shared and name != column]
         if earlier and column in shared and anchors:
             then, now = (_log_ratios(each, column, anchors) for each in (earlier, case))
             # The median, so that one anchor which changed through a helper misleads nobody.

@@ -32,7 +32,7 @@ def build(run: Run) -> Section | None:
         "rows": {k.name: [wording.cell(k, c.name) for c in columns] for k in run.kernels},
         "failures": failures,
         "misses": misses,
-        "notes": wording.float32_notes(run.kernels),
+        "notes": wording.float32_notes(run.kernels) + wording.notes(run.kernels),
         "compiled": sum(c.reference == "compiled loops" for k in run.kernels for c in k.cases),
         "absent": run.absent,
     }
@@ -57,6 +57,10 @@ def _findings(run: Run, failures: list, misses: list) -> list[str]:
             f"Every form that was checked agrees with the reference: {len(errors):,} checks on "
             f"{wording.count(len(run.kernels), 'kernel')}, whose worst error is {max(errors):.0%} "
             "of its tolerance."
+        )
+    if unchecked := [note for note in wording.notes(run.kernels) if "Not checked on" in note]:
+        sentences.append(
+            unchecked[0] + f" So for {len(unchecked) - 1} more." * (len(unchecked) > 1)
         )
     if labels := list(dict.fromkeys(label for _, label, _ in misses)):
         sentences.append(f"Hard cases trip {wording.listing(labels)}.")

@@ -2,12 +2,15 @@
 
 import numpy as np
 import pytest
-from hotkernels.bench import bare_njit
 from hotkernels.bench.kernels import KERNELS, mlp_sgd, nb_log_likelihood
+from hotkernels.bench.suite import Suite
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hotkernels.agreement import compare, nested
+from hotkernels.agreement import nested
+from hotkernels.checks import Implementation
+from hotkernels.results import Column
+from hotkernels.runner import Runner
 from impls import loops, numba, vectorized
 from impls.numba.runtime import threads
 
@@ -34,14 +37,14 @@ SHAPES = {
 
 
 def assert_agreement(name, dtype, n, shape):
-    def compiled_loops(*arguments):
-        return bare_njit.prepare(getattr(loops, name).body, arguments)()
-
+    checks = Suite().kernels[name]
     arguments = KERNELS[name].inputs(np.random.default_rng(n), n, **shape)
-    expectation = compare.expect(compiled_loops, KERNELS[name].tolerance, arguments, dtype)
+    checks.note_pace("loops", 1, 1)  # so slow that the compiled loops give the answer
+    given = checks.input_from("drawn", "", arguments, dtype)
     for form in (vectorized, numba):
-        result = nested.transform(np.asarray, getattr(form, name)(*expectation.arguments))
-        assert compare.compare(result, expectation)[1] is None, form.__name__
+        record = Column(name=form.__name__, label="", role="fast")
+        checks.add(Implementation(record, Runner(getattr(form, name))))
+        assert checks.check(record.name, given)[0].status == "agrees", checks.result.checks[-1]
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float32"])

@@ -1,5 +1,6 @@
 """Verdicts on timings whose truth is known. No clock runs here."""
 
+import numpy as np
 import pytest
 import runs
 from hotkernels.bench import plan
@@ -112,3 +113,47 @@ def test_an_unknown_cache_size_never_puts_a_share_above_the_limit():
     run.limits[0].bytes = 1e9  # the timed data came from a cache that is faster than this
     run.machine.cache_bytes = None
     assert all(roofline.point(run, case, "numba").share < 1 for case in run.kernels[0].cases)
+
+
+def users_run(seed, fingerprints, slower=None):
+    """A reference and one form of a user's kernel, whose source text never changes."""
+    run = runs.run(seed, slower)
+    kernel = run.kernels[0]
+    kernel.columns = kernel.columns[:2]
+    for column, fingerprint in zip(kernel.columns, fingerprints, strict=True):
+        column.fingerprint = fingerprint
+    for case in kernel.cases:
+        case.reference = "user"
+        case.timings = {name: case.timings[name] for name in kernel.labels}
+    return run
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "factor", "status"),
+    [
+        ("ab", "ac", 1 / 31, 0),
+        ("ab", "ac", 20, 1),
+        ([None, None], "ac", 1 / 31, 0),
+        ("ab", "cd", 20, 1),
+        ("ab", "cd", 1.5, 3),
+    ],
+)
+def test_only_unchanged_code_is_a_yardstick(old, new, factor, status):
+    comparison = history.compare(users_run(0, old), users_run(1, new, {"vectorized": factor}))
+    assert comparison.exit_status == status
+    assert "loops" not in [change.column.name for change in comparison.regressions]
+
+
+def test_a_comparison_that_judged_nothing_does_not_pass():
+    new = runs.run(1)
+    new.kernels[0].cases = []
+    assert history.compare(runs.run(), new).exit_status == 3
+
+
+def test_a_comparisons_intervals_miss_at_most_one_time_in_twenty():
+    def misses(seed):
+        old, new = (users_run(s, pair) for s, pair in ((2 * seed, "ab"), (2 * seed + 1, "ac")))
+        old.kernels[0].cases = old.kernels[0].cases[:1]
+        return any(not c.low < 1 < c.high for c in history.compare(old, new).changes)
+
+    assert np.mean([misses(seed) for seed in range(600)]) < 0.06

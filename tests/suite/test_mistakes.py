@@ -8,8 +8,11 @@ import pytest
 from hotkernels.bench.suite import Suite
 
 from hotkernels import results
-from hotkernels.agreement import compare, nested
-from hotkernels.checks import Implementation
+from hotkernels.agreement import nested, values
+from hotkernels.agreement.compare import compare
+from hotkernels.agreement.outcome import Outcome
+from hotkernels.agreement.tolerance import Rule
+from hotkernels.checks import Implementation, KernelChecks
 from hotkernels.runner import Runner
 from impls import vectorized
 from impls.contracts import CONTRACTS
@@ -28,6 +31,15 @@ def checks_of(kernel, function, dtype):
     checks.add(Implementation(results.Column(name=name, label=name, role="user"), Runner(function)))
     checks.check_hard_cases(name, dtype)
     return [check for check in checks.result.checks if check.column == name]
+
+
+def judged(result, expectation):
+    return compare(Outcome(values.plain(result)), expectation)
+
+
+def expected_of(reference, x, dtype):
+    checks = KernelChecks("own", ["x"], "", Rule(in_float64=True))
+    return checks.expect(checks.asking(Runner(reference)), (x.astype(dtype),))
 
 
 def failures(kernel, function, dtype):
@@ -120,7 +132,7 @@ MISTAKES = {
     "argument returned": (SOFTMAX, lambda X, y, W, b: (W, b), "one row", "memory of its argument"),
     "zeros": (SOFTMAX, lambda X, y, W, b: (0 * W, 0 * b), "one row", "off"),
     "nothing": (SOFTMAX, lambda X, y, W, b: None, "one row", "None"),
-    "half the result": (SOFTMAX, then(lambda dW, db, N: dW), "one row", "expected result[0]"),
+    "half the result": (SOFTMAX, then(lambda dW, db, N: dW), "one row", "result[0] is"),
     "expanded square": ("nb_log_likelihood", expanded_square, "far class", "off"),
     "product of variances": ("nb_log_likelihood", product_of_variances, "small variances", "off"),
     "drifting recurrence": ("trig_features", three_term_recurrence, "high harmonics", "off"),
@@ -184,7 +196,7 @@ def test_one_dropped_row_is_caught_on_the_largest_hard_case(kernel, dtype):
     else:
         given.update(X=given["X"][1:], y=given["y"][1:])
         result = nested.transform(lambda g: g * ((N - 1) / N), getattr(vectorized, kernel)(**given))
-    assert compare.compare(result, expectation)[0] > 1
+    assert judged(result, expectation).worst > 1
 
 
 def test_an_error_in_a_small_element_is_not_hidden_by_a_large_one():
@@ -257,12 +269,12 @@ def test_a_correct_reordering_passes(kernel, function, dtype):
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_a_kernel_without_an_error_model_gets_a_measured_tolerance(dtype):
     x = np.random.default_rng(0).standard_normal((3000, 4))
-    expectation = compare.expect(lambda x: (x.sum(0), (x > 0).sum(0)), None, (x,), dtype)
+    expectation = expected_of(lambda x: (x.sum(0), (x > 0).sum(0)), x, dtype)
     x = x.astype(dtype)
     counts = (x > 0).sum(0)
-    assert compare.compare((x[::-1].cumsum(0)[-1], counts), expectation)[1] is None
-    assert compare.compare((x[1:].sum(0), counts), expectation)[1].element.startswith("result[0]")
-    assert compare.compare((x.sum(0), counts + 1), expectation)[1].element.startswith("result[1]")
+    assert judged((x[::-1].cumsum(0)[-1], counts), expectation).mismatch is None
+    assert judged((x[1:].sum(0), counts), expectation).mismatch.element.startswith("result[0]")
+    assert judged((x.sum(0), counts + 1), expectation).mismatch.message.startswith("result[1]")
 
 
 SPREAD = 3 * np.random.default_rng(0).standard_normal(1000)
@@ -283,5 +295,5 @@ WHOLE = np.round(SPREAD)
     ],
 )
 def test_a_measured_tolerance_with_a_rough_reference_or_a_jump(reference, form, x, agrees, dtype):
-    expectation = compare.expect(reference, None, (x,), dtype)
-    assert (compare.compare(form(*expectation.arguments), expectation)[1] is None) == agrees
+    expectation = expected_of(reference, x, dtype)
+    assert (judged(form(*expectation.arguments), expectation).mismatch is None) == agrees

@@ -8,6 +8,7 @@ import pytest
 from hotkernels.bench.cli import main
 from hotkernels.bench.suite import Suite
 
+from hotkernels import Size
 from hotkernels.timing import blocks
 from impls.contracts import CONTRACTS
 
@@ -38,7 +39,7 @@ def row(output, kernel):
 def test_our_own_forms(capsys):
     assert main(["check"]) == 0
     output = capsys.readouterr().out
-    assert all(row(output, kernel).count("agrees") == 4 for kernel in CONTRACTS)
+    assert all(row(output, kernel).count("agrees") == 6 for kernel in CONTRACTS)
 
 
 def test_right_functions_pass_with_a_note_on_float32(check):
@@ -48,7 +49,7 @@ def test_right_functions_pass_with_a_note_on_float32(check):
         "agrees",
         "agrees",
     )
-    assert "float64 only on trig_features" in output
+    assert "It gives float64 where float32 is expected" in output
 
 
 def test_a_wrong_function_gets_its_smallest_failing_case_and_a_replay(check, capsys):
@@ -107,7 +108,7 @@ def test_a_missing_file(capsys):
 def test_a_kernel_of_the_users_own(check):
     source = (EXAMPLES / "distances.py").read_text("utf-8")
     status, output = check(source)
-    assert (status, row(output, "distances").count("agrees")) == (0, 2)
+    assert (status, row(output, "distances").count("agrees")) == (0, 3)
     status, output = check(source.replace('"sqeuclidean"', '"euclidean"'))
     assert (status, row(output, "distances")[0]) == (1, "WRONG")
 
@@ -130,16 +131,116 @@ KERNEL = Kernel("own", inputs, sizes, reference=reference, forms=forms)
 """
 
 
-def test_a_users_kernel_is_checked_beyond_its_smallest_size(check):
+def test_a_users_kernel_fails_on_the_smallest_call_that_shows_its_mistake(check):
     status, output = check(OWN.format(reference="x.sum()", other="x[:10].sum()"))
     assert status == 1
-    assert "n999-float64" in output
+    assert "x: float64 (11,)" in output
 
 
-def test_a_reference_that_gives_no_numbers(check):
-    status, output = check(OWN.format(reference="dict(total=1)", other="0"))
-    assert status == 1
-    assert "reference gave dict" in output
+def test_a_result_of_another_structure(check):
+    status, output = check(OWN.format(reference="dict(total=x.sum())", other="dict(total=sum(x))"))
+    assert (status, "my file.py:a fails" in output, "my file.py:b fails" in output) == (
+        1,
+        True,
+        False,
+    )
+
+
+def wrapping(body):
+    """A right softmax gradient as `right`, and one with this body in its place."""
+    right = RIGHT.replace("def softmax_gradient", "def right")
+    return f"{right}\nkept = {{}}\ndef softmax_gradient(X, y, W, b):\n    {body}"
+
+
+ONE_PAST_THE_END = """
+import numba, numpy as np
+@numba.njit
+def trig_features(x, k):
+    out = np.ones((len(x), 2 * k + 1), x.dtype)
+    for n in range(len(x)):
+        for j in range(k):
+            out[n, 1 + j], out[n, 1 + k + j] = np.sin((j + 1) * x[n]), np.cos((j + 1) * x[n])
+        out[n, 0] += min(x[n + 1], -1.0) > 0
+    return out
+"""
+DISTINCT_ROWS = """
+from impls import vectorized
+def softmax_sgd(X, y, W, b, order, batch_size, step):
+    for start in range(0, len(order), batch_size):
+        rows = sorted(set(order[start : start + batch_size]))
+        W, b = vectorized.softmax_sgd(X, y, W, b, rows, batch_size, step)
+    return W.copy(), b.copy()
+"""
+SUBTLE = {
+    "long inputs": (wrapping("return right(X[:5000], y[:5000], W, b)"), "70,001 rows"),
+    "wide inputs": (wrapping("return right(X, y, W * (X.shape[1] < 1000), b)"), "width 1,031"),
+    "remembered": (
+        wrapping("return right(X, y, kept.setdefault(id(W), (W, W.copy()))[1], b)"),
+        "remembered from an earlier call",
+    ),
+    "out of bounds": (ONE_PAST_THE_END, "outside an array"),
+    "rows repeated in a batch": (DISTINCT_ROWS, "drawn at random"),
+    "widened wrong float32": (
+        wrapping("return [g.astype(float) * (1 + (X.itemsize == 4)) for g in right(X, y, W, b)]"),
+        "in float32",
+    ),
+}
+
+
+@pytest.mark.parametrize("mistake", SUBTLE)
+def test_a_subtle_mistake_fails_and_so_does_its_replay(check, mistake):
+    source, words = SUBTLE[mistake]
+    status, output = check(source)
+    assert (status, words in output) == (1, True), output
+    assert check(source, *shlex.split(output.partition("replay: ")[2].splitlines()[0])[3:])[0] == 1
+
+
+CACHED = """
+import numba, numpy as np
+from project.waves import odd
+@numba.njit(cache=True)
+def trig_features(x, k):
+    angles = np.outer(x, np.arange(1, k + 1))
+    return np.hstack((np.ones((len(x), 1)), odd(angles), np.cos(angles)))
+"""
+
+
+def test_an_edit_to_a_cached_helper_counts_and_nothing_is_left_behind(check, tmp_path):
+    (helper := tmp_path / "project" / "waves.py").parent.mkdir()
+    template = "import numba, numpy\n@numba.njit(cache=True)\ndef odd(a): return numpy.{}(a)"
+    helper.write_text(template.format("sin"))
+    assert check(CACHED)[0] == 0
+    assert {path.name for path in tmp_path.rglob("*")} == {"my file.py", "project", "waves.py"}
+    helper.write_text(template.format("tan"))
+    assert check(CACHED)[0] == 1
+
+
+TABLES = """
+import pandas as pd
+from hotkernels import Kernel, Size
+inputs = lambda rng, n: (pd.DataFrame(dict(city=rng.choice(["a", "b"], n), x=rng.random(n))),)
+def reference(table): return table.groupby("city").x.mean()
+def fast(table): return table.x.groupby(table.city).{}()
+KERNEL = Kernel("means", inputs, [Size(30)], reference=reference, forms=dict(fast=fast))
+"""
+
+
+def test_a_replay_keeps_pandas_arguments(check):
+    status, output = check(TABLES.format("median"))
+    replay = shlex.split(output.partition("replay: ")[2].splitlines()[0])[3:]
+    assert (status, check(TABLES.format("median"), *replay)[0]) == (1, 1)
+    assert check(TABLES.format("mean"), *replay)[0] == 0
+
+
+def test_an_input_is_checked_despite_a_slow_forecast_or_else_named(suite_of, monkeypatch):
+    slow = "x.sum() + (len(x) > 5000 and __import__('time').sleep(60) or 0)"
+    checks = suite_of(OWN.format(reference="x.sum()", other=slow)).kernels["own"]
+    monkeypatch.setattr("hotkernels.described.SLOWEST_OTHER", 0.5)
+    monkeypatch.setattr(checks, "forecast", lambda *_: 1000)
+    small, large = (checks.timed_input(f"n{n}", Size(n), "float64") for n in (999, 9999))
+    assert checks.check_in_time("v0.py:b", small, "") is not None
+    assert checks.check_in_time("v0.py:b", large, "") is None
+    assert "Not checked on n9999" in checks.result.notes["v0.py:b"][0]
 
 
 @pytest.fixture
