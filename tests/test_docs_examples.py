@@ -10,7 +10,15 @@ DOCS = Path(__file__).parents[1] / "docs"
 
 @pytest.mark.parametrize(
     "name",
-    ["api.md", "gradients.md", "models.md", "your-code.md", "../README.md", "vector-math.md"],
+    [
+        "api.md",
+        "gradients.md",
+        "models.md",
+        "your-code.md",
+        "tutorial.md",
+        "../README.md",
+        "vector-math.md",
+    ],
 )
 def test_examples_run(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
