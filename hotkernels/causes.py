@@ -14,16 +14,23 @@ RACE = "threads that race for shared memory: on one thread it agrees"
 def circumstance(checks: KernelChecks, name: str, given: Input, finding: Finding) -> str | None:
     """A cause other than the arguments' values. It may call the function again."""
 
-    def fails(one_thread: bool) -> bool:
-        manner = Manner(calls=3, seconds=0.1, one_thread=one_thread)
-        return bool(checks.judge(name, replace(given, manner=manner)).mismatch)
+    def repeated(one_thread: bool) -> Finding:
+        manner = Manner(calls=3, seconds=0.1, one_thread=one_thread, until_overlap=not one_thread)
+        return checks.judge(name, replace(given, manner=manner))
 
-    if not finding.outcome:
-        return None
-    if raised := finding.outcome.raised:
-        return OUT_OF_BOUNDS if raised.is_bounds_check else None
+    if not finding.outcome or finding.outcome.raised:
+        return OUT_OF_BOUNDS if _left_its_array(finding) else None
+    if not (alone := repeated(one_thread=True)).mismatch:
+        if repeated(one_thread=False).mismatch:
+            return RACE
+        return FAMILIES["refilled" if given.manner.same_objects else "threads"].cause
+    if _left_its_array(alone):  # on other threads, the error vanishes
+        return OUT_OF_BOUNDS
     if given.manner.same_objects:
         return FAMILIES["refilled"].cause
-    if not fails(one_thread=True):
-        return RACE if fails(one_thread=False) else FAMILIES["threads"].cause
     return FAMILIES["again"].cause if finding.call > 1 else None
+
+
+def _left_its_array(finding: Finding) -> bool:
+    raised = finding.outcome and finding.outcome.raised
+    return bool(raised and raised.is_bounds_check)

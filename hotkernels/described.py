@@ -149,7 +149,8 @@ class DescribedChecks(KernelChecks):
                 self.note(name, f"It is slow, so {left_out} were left out.")
                 return
             could_race = self.columns[name].checker and given.cost > 1e5
-            repeated = replace(given, manner=OFTEN) if could_race else given
+            often = replace(OFTEN, until_overlap=given is draws[-1])
+            repeated = replace(given, manner=often) if could_race else given
             seconds = self.check_in_time(name, repeated, "draws")
             spent += OFTEN.calls * (2 * SLOWEST_OTHER if seconds is None else seconds)
 

@@ -15,7 +15,7 @@ from hotkernels.agreement.compare import Finding
 from hotkernels.agreement.expectation import Expectation
 from hotkernels.agreement.probes import FAMILIES, Probe, Weight
 from hotkernels.budget import Budget, progress
-from hotkernels.causes import OUT_OF_BOUNDS, circumstance
+from hotkernels.causes import OUT_OF_BOUNDS, RACE, circumstance
 from hotkernels.checks import Input, KernelChecks
 from hotkernels.kernel import Arguments
 from hotkernels.runner import CallFailed, Manner, Runner, TimedOut
@@ -80,7 +80,7 @@ class Probing:
             given, finding = self._smallest(given, finding)
         assert finding.mismatch
         finding.mismatch.cause = cause or finding.mismatch.cause
-        if given.name in FAMILIES:
+        if given.name in FAMILIES and cause not in (OUT_OF_BOUNDS, RACE):
             finding.mismatch.cause = finding.mismatch.cause or FAMILIES[given.name].cause
             finding.mismatch.skip = given.name
         self._checks.record(self._name, given, finding)
@@ -95,7 +95,7 @@ class Probing:
                 "threads",
                 "the largest call, over and over",
                 lambda: self._largest.arguments,
-                Manner(calls=3, seconds=0.1),
+                Manner(calls=3, seconds=0.1, until_overlap=True),
             ),
             Probe("again", "the example, after other calls", example),
         ]
@@ -216,6 +216,10 @@ def _oddities(expectation: Expectation) -> set[str]:
     facts = {
         "NaN": any(np.isnan(array).any() for array in arrays),
         "infinity": any(np.isinf(array).any() for array in arrays),
+        "integers beyond 64 bits": any(
+            type(leaf) is int and leaf.bit_length() > 63 for leaf in expectation.leaves.values()
+        ),
         "nothing": not any(np.isfinite(array).any() for array in arrays),
     }
-    return {fact for fact, holds in facts.items() if holds}
+    axes = {f"{array.ndim} axes" for array in arrays}  # as when it squeezes a length of 1 away
+    return axes | {fact for fact, holds in facts.items() if holds}

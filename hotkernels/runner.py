@@ -31,6 +31,7 @@ type Clock = Callable[[range], float]  # the seconds that so many calls take
 
 MOST_CALLS = 300  # of one probe
 MOST_OUTCOMES = 8
+OVERLAP, LONGEST_WAIT = 0.03, 2  # seconds
 
 
 class CallFailed(Exception):
@@ -49,6 +50,7 @@ class Manner:
     seconds: float = 0
     same_objects: bool = False  # as in the call before, refilled
     one_thread: bool = False
+    until_overlap: bool = False  # of Numba's threads, without which no race can show
 
 
 @dataclass
@@ -112,6 +114,7 @@ class Runner:
     ) -> Observation:
         """Calls on a copy of `arguments`. Only a runner in a worker can keep a `deadline`."""
         seen, reuse, call, began = Observation(), manner.same_objects, None, time.perf_counter()
+        overlap = _Overlap()
         with _noting_compilation(seen), limited_to(1) if manner.one_thread else nullcontext():
             for number in itertools.count(1):
                 if call is None:
@@ -127,6 +130,7 @@ class Runner:
                     seen.outcomes[number] = outcome
                 call = None if outcome.changed else call
                 patient = number < MOST_CALLS and time.perf_counter() - began < manner.seconds
+                patient |= manner.until_overlap and overlap.is_awaited()
                 if outcome.raised or len(seen.outcomes) == MOST_OUTCOMES:
                     break
                 if number >= manner.calls and not patient:
@@ -197,6 +201,22 @@ class Runner:
 def guest_runners(shipped: dict[str, bytes], keywords: tuple[str, ...]) -> dict[str, Runner]:
     prepare = functools.partial(bind, keywords=keywords)
     return {name: Runner(pickle.loads(code), prepare, guest=True) for name, code in shipped.items()}
+
+
+class _Overlap:
+    """On a busy machine, threads take turns where they should run side by side."""
+
+    def __init__(self) -> None:
+        self._began = self._clocks()
+
+    def is_awaited(self) -> bool:
+        wall, all_threads, this_thread = self._clocks() - self._began
+        threaded = "numba" in sys.modules and all_threads > 1.02 * this_thread
+        return threaded and all_threads < wall + OVERLAP and wall < LONGEST_WAIT
+
+    @staticmethod
+    def _clocks() -> np.ndarray:
+        return np.array([time.perf_counter(), time.process_time(), time.thread_time()])
 
 
 @contextmanager

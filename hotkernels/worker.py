@@ -124,12 +124,9 @@ class GuestWorker(Worker):
         environment = {"NUMBA_CACHE_DIR": cache, "PYTHONDONTWRITEBYTECODE": "1"}
         if jax := sys.modules.get("jax"):
             environment["JAX_ENABLE_X64"] = str(jax.config.jax_enable_x64)
-        super().__init__(
-            load,
-            deadline,
-            environment | {"NUMBA_BOUNDSCHECK": "1"} if checking else environment,
-            load_deadline,
-        )
+        if checking:  # unbound, a busy machine may leave OpenMP's threads on one core
+            environment |= {"NUMBA_BOUNDSCHECK": "1", "OMP_PROC_BIND": "true"}
+        super().__init__(load, deadline, environment, load_deadline)
         self._checking = checking
         self._threads = max(conditions.all_cores(), 2) if checking else 1
 

@@ -92,7 +92,8 @@ def _type_note(path: str, leaf: Any, expectation: Expectation, same_dtypes: bool
     kinds = _KINDS.get(got.dtype.kind), _KINDS[expected.dtype.kind]
     if kinds[0] is None and got.size:
         raise values.Misfit(f"{path} is {values.describe(leaf)}, where numbers were expected")
-    any_zero = type(wanted) is int and wanted == 0  # as from max(0, x), or a sum of nothing
+    # Python's own 0 comes from max(0, x) or a sum of nothing, among floats too.
+    any_zero = (type(wanted) is int or expectation.is_derived) and not expected.any()
     widens = kinds in {("integers", "floats"), ("floats", "complex numbers")}
     if kinds[0] != kinds[1] and got.size and not (any_zero or widens):
         raise values.Misfit(f"{path} holds {kinds[0]}, expected {kinds[1]}")

@@ -79,7 +79,8 @@ class Watcher:
                 result = values.plain(returned[0])
         except Unsupported, KeyboardInterrupt:
             raise
-        except BaseException as error:
+        except BaseException as caught:
+            error = _unwrapped(caught)
             kinds = tuple(kind.__name__ for kind in type(error).__mro__)
             result, outcome.raised = None, Raised(kinds, explain(error))
         self._earlier = values.arrays(result)
@@ -91,6 +92,11 @@ class Watcher:
         outcome.shares_earlier = _overlap(earlier, self._earlier)
         outcome.overwrote_earlier = not values.identical(tuple(before), tuple(earlier))
         return outcome
+
+
+def _unwrapped(error: BaseException) -> BaseException:
+    """What is raised inside Numba's `prange` arrives as the cause of a SystemError."""
+    return _unwrapped(error.__cause__) if type(error) is SystemError and error.__cause__ else error
 
 
 def _state(argument: Any) -> Any:

@@ -16,7 +16,8 @@ from hotkernels.kernel import Arguments
 from hotkernels.runner import Manner
 
 # Just past common block sizes, and two that are whole blocks.
-LONGER = (67, 128, 259, 1031, 2048, 4099, 16_411, 70_001)
+LONGER = (67, 128, 259, 1031, 2048, 4099, 16_411, 70_001, 300_007)
+LEAST_SIZE = 20  # a smaller count may be a degree or a depth, whose cost explodes
 SMALL_AXIS = 4  # up to here an axis may be fixed by its meaning, as x, y and z are
 
 
@@ -101,6 +102,7 @@ def derived(example: Arguments, names: list[str]) -> list[Probe]:
         *_moves(example, names),
         *_extremes(example, names),
         *_lengths(example),
+        *_counts(example, names),
         *_unlike(example),
     ]
 
@@ -147,10 +149,13 @@ def _moves(example: Arguments, names: list[str]) -> Iterator[Probe]:
             others = [value + type(value)(np.sign(value))]
         elif isinstance(value, bool):
             others = [not value]
+        elif isinstance(value, str):
+            others = [value[:1], value * 2]
         for other in others:
-            family = "options" if isinstance(value, int) and value < 3 else "moved"
+            is_option = isinstance(value, str) or (isinstance(value, int) and value < 3)
+            family = "options" if is_option else "moved"
             changed = (*example[:place], other, *example[place + 1 :])
-            yield Probe(family, f"{name}={other}", changed)
+            yield Probe(family, f"{name}={other!r:.40}", changed)
 
 
 def _extremes(example: Arguments, names: list[str]) -> Iterator[Probe]:
@@ -197,6 +202,11 @@ def _lengths(example: Arguments) -> Iterator[Probe]:
                 )
                 probes.append((rank, probe))
     yield from (probe for _, probe in sorted(probes, key=lambda pair: pair[0]))
+    for old in lengths[:1]:
+        least = shortest(example, old)
+        for new in (n for n in range(least + 1, least + 5) if n < old):
+            make = partial(resized, example, {old: new}, new, scattered=True)
+            yield Probe("shorter", f"{new} places picked from {old:,}", make)
     free = [n for n in lengths if n > SMALL_AXIS]
     for new in (67, 131, 259) if len(free) > 1 else ():
         every = {old: max(old, new + 2 * place) for place, old in enumerate(reversed(free))}
@@ -204,6 +214,16 @@ def _lengths(example: Arguments) -> Iterator[Probe]:
         yield Probe(
             "longer", f"every axis at least {new} long", make, series="every axis", length=new
         )
+
+
+def _counts(example: Arguments, names: list[str]) -> Iterator[Probe]:
+    """Where there are no arrays, a large count stands for a length."""
+    for place, old in enumerate(() if contents(example)[0] else example):
+        if type(old) is int and old >= LEAST_SIZE:
+            for new in (old // 2 | 1, 2 * old + 1, 10 * old + 1):
+                changed = (*example[:place], new, *example[place + 1 :])
+                family, name = "longer" if new > old else "shorter", names[place]
+                yield Probe(family, f"{name}={new}", changed, series=name, length=new)
 
 
 def _unlike(example: Arguments) -> Iterator[Probe]:
@@ -234,6 +254,11 @@ def _unlike(example: Arguments) -> Iterator[Probe]:
     ]
     for family, description, change in changes:
         yield Probe(family, description, partial(on_measurements, example, change))
+    for family, description, change in (
+        ("ties", "many equal integers", tied),
+        ("options", "integers twice as large", partial(np.multiply, 2)),
+    ):
+        yield Probe(family, description, partial(variation.on_integers, example, change))
     for longest in itertools.islice(axis_lengths(example), 1):
         yield Probe("empty", "an empty input", partial(resized, example, {longest: 0}, 0))
     yield Probe("float32", "float32 values", partial(in_precision, example, np.float32))

@@ -56,11 +56,18 @@ def _shrunk(array: np.ndarray, rng: Rng, by: float) -> np.ndarray:
 
 
 @np.errstate(all="ignore")
-def resized(arguments: Arguments, lengths: dict[int, int], seed: int) -> Arguments:
-    """Every axis whose length is a key gets the new one, and so does an integer that equals it."""
+def resized(
+    arguments: Arguments, lengths: dict[int, int], seed: int, scattered: bool = False
+) -> Arguments:
+    """Every axis whose length is a key gets the new one, and so does an integer that equals it.
+
+    A shorter axis keeps its first places, or a `scattered` choice of them.
+    """
     rng = np.random.default_rng(seed)
     picks = {
-        old: np.r_[np.arange(min(old, new)), rng.integers(old, size=max(new - old, 0))]
+        old: np.sort(rng.choice(old, new, replace=False))
+        if scattered
+        else np.r_[np.arange(min(old, new)), rng.integers(old, size=max(new - old, 0))]
         for old, new in lengths.items()
     }
 
@@ -130,6 +137,13 @@ def on_measurements(arguments: Any, change: Callable[[np.ndarray], np.ndarray]) 
         if (counts or is_fractional(array)) and not _norm_order(array):
             return _laid_out(change(array).astype(array.dtype), array)
         return array
+
+    return mapped(arguments, visit)
+
+
+def on_integers(arguments: Any, change: Callable[[np.ndarray], np.ndarray]) -> Any:
+    def visit(array: np.ndarray) -> np.ndarray:
+        return _laid_out(change(array), array) if array.dtype.kind in "iu" and array.ndim else array
 
     return mapped(arguments, visit)
 

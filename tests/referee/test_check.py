@@ -129,6 +129,8 @@ RIGHT = {
         X[:, :3].copy(),
     ),
     "whole numbers only": (lambda n: sum(range(n)), lambda n: n * (n - 1) // 2, 1000),
+    "a reference that squeezes": (lambda X: np.cov(X.T), lambda X: np.atleast_2d(np.cov(X.T)), X),
+    "beyond 64 bits": (lambda n: 2**n, lambda n: int(np.int64(2) ** n), 40),
     "a right cache": (np.cumsum, remembering(np.cumsum), x),
 }
 
@@ -154,6 +156,14 @@ def reads_past_the_end(x):
     for i in range(len(x) + 1):
         value = x[i]
         result += value if i < len(x) else 0.0
+    return result
+
+
+@numba.njit(parallel=True)
+def last_thread_reads_past_the_end(x):
+    result = x.copy()
+    for i in numba.prange(len(x)):
+        result[i] = x[i] + (x[i + 1] > 1e300)
     return result
 
 
@@ -186,9 +196,17 @@ def adds_a_column(t):
 WRONG = {
     "race": (lambda x: np.bincount(x > 0, minlength=2) * 1.0, racing_histogram, (x,), "race"),
     "out of bounds": (np.sum, reads_past_the_end, (x,), "outside an array"),
+    "out of bounds on a thread": (np.copy, last_thread_reads_past_the_end, (x,), "outside an"),
     "long": (np.sum, lambda x: x[: len(x) // 4096 * 4096 or None].sum(), (x,), "(4097,)"),
     "wide": (lambda X: X.sum(1), lambda X: X[:, :256].sum(1), (X,), "257)"),
     "odd": (np.sum, lambda x: x[: len(x) // 4 * 4].sum(), (x,), "shorter"),
+    "a larger count": (lambda n: n * n, lambda n: n * n % 2**16, (100,), "n=1001"),
+    "a start at zero": (
+        lambda x: x.max(),
+        lambda x: x.max(initial=0),
+        (np.r_[1, x - 1.5],),
+        "picked",
+    ),
     "later": (np.sum, tiring(), (x,), "state"),
     "same objects": (distances, by_identity(), (X, centres), "new values in centres"),
     "one buffer": (np.cumsum, one_buffer(), (x,), "overwrote"),
