@@ -20,7 +20,9 @@ def choose_label(wanted: str | None, header: list[str] | None, columns: list[int
     """By name, or else by number from 1; the last of `columns` if none is wanted."""
     if wanted is None:
         return columns[-1]
-    named = [c for c in columns if header and header[c] == wanted.strip()]
+    name = wanted.strip()
+    alike = [c for c in columns if header and header[c].casefold() == name.casefold()]
+    named = [c for c in alike if header and header[c] == name] or alike
     if len(named) > 1:
         raise DataError(f"{len(named)} columns are named {wanted!r}; give the number of one")
     if named:

@@ -3,12 +3,13 @@
 import numpy as np
 
 from impls import Array
+from impls.numba.compiler.decorators import jit_noalloc
 from impls.numba.compiler.entry import entry
 from impls.numba.linalg.layout import scratch
 from impls.numba.linalg.transpose import copy
-from impls.numba.probability import apply_exp
+from impls.numba.probability import softmax_errors
 from impls.numba.runtime.threads import ELEMENTARY, fill_in_shares
-from impls.numba.simd.vector import lanes, load, maximum, store
+from impls.numba.simd.vector import lanes, load, store
 
 BLOCK_ROWS = 128
 
@@ -45,26 +46,19 @@ def _fill_best(logits: Array, chosen: Array) -> None:
 
 @entry
 def _fill_softmax(logits: Array, result: Array) -> None:
-    (N, outputs), C, L = logits.shape, result.shape[1], lanes(logits)
-    shares = scratch(C, min(N, BLOCK_ROWS), logits)  # one sample in each lane
-    for start in range(0, N, BLOCK_ROWS):
-        rows = logits[start : start + BLOCK_ROWS]
-        shares[: C - outputs] = 0
-        copy(shares[C - outputs :].T, rows)
-        for n in range(0, len(rows), L):
-            largest = load(shares, 0, n)
-            for c in range(1, C):
-                largest = maximum(largest, load(shares, c, n))
-            for c in range(C):
-                store(shares, c, n, load(shares, c, n) - largest)
-        apply_exp(shares)
-        for n in range(0, len(rows), L):
-            total = load(shares, 0, n)
-            for c in range(1, C):
-                total += load(shares, c, n)
-            for c in range(C):
-                store(shares, c, n, load(shares, c, n) / total)
-        copy(result[start:], shares.T[: len(rows)])
+    shares = scratch(result.shape[1], min(len(logits), BLOCK_ROWS), logits)
+    no_class = np.full(BLOCK_ROWS, -1)  # so that no label is subtracted
+    for start in range(0, len(logits), BLOCK_ROWS):
+        _softmax(logits[start : start + BLOCK_ROWS], shares, no_class, result[start:])
+
+
+# The array that `softmax_errors` returns is uncounted: a caller that counts would free it twice.
+@jit_noalloc
+def _softmax(rows: Array, shares: Array, no_class: Array, result: Array) -> None:
+    first = len(shares) - rows.shape[1]
+    shares[:first] = 0
+    copy(shares[first:].T, rows)  # one sample in each lane
+    copy(result, softmax_errors(shares, no_class[: len(rows)], 1.0).T[: len(rows)])
 
 
 @entry
