@@ -1,6 +1,7 @@
 """The `hotkernels` command. Its imports are lazy, so that `--help` is instant."""
 
 import argparse
+import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +15,7 @@ lazy from hotkernels.results import ResultsError
 from . import environment, options
 lazy from .advise import advise
 lazy from .check import check
+lazy from .draw import draw
 lazy from .run import run
 
 
@@ -30,6 +32,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if given.command == "advise":
             return advise(given, words)
+        if given.command == "draw":
+            typed = shlex.join(["hotkernels", *words])
+            return draw(given.seed, given.kernels, given.profile, given.report_dir, typed)
         return {"check": _check, "compare": _compare, "report": _report}[given.command](given)
     except (ResultsError, OSError) as error:
         print(f"hotkernels: {error}", file=sys.stderr)
@@ -63,6 +68,21 @@ def _parser() -> argparse.ArgumentParser:
     )
     options.add_report_dir(advising.add_argument)
     options.add_studies(advising.add_argument)
+
+    drawing = command("draw", "time the tuned form against its best rival, on random shapes")
+    drawing.add_argument(
+        "kernels", nargs="*", metavar="KERNEL", help="a name, or a part of it (default: all nine)"
+    )
+    drawing.add_argument(
+        "--seed", type=options.natural, default=0, metavar="N", help="which shapes (default: 0)"
+    )
+    drawing.add_argument(
+        "--profile",
+        choices=("default", "full"),
+        default="default",
+        help="full adds torch.compile, which takes seconds to compile each input",
+    )
+    drawing.add_argument("--report-dir", type=Path, metavar="DIR", help="also write a run's files")
 
     compare = command("compare", "show what changed between two saved runs")
     compare.add_argument("old", type=Path, metavar="OLD", help="a results.json, or its folder")

@@ -10,9 +10,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import numpy
+import scipy.linalg
+
 from hotkernels import results
 from hotkernels.checks import Implementation
-from hotkernels.runner import Runner, bind
+from hotkernels.runner import Runner
 from hotkernels.worker import RemoteRunner, Worker
 from impls.contracts import CONTRACTS
 
@@ -20,6 +23,8 @@ from . import bare_njit, everyday
 from .code_size import lines_of
 from .discovery import modules_with
 from .everyday_rungs import with_vector_math
+from .machine.facts import blas_of
+from .peer_runner import PeerRunner
 from .peers import optional
 from .sources import outline_of, source_of
 
@@ -69,7 +74,7 @@ def peers(workers: list[Worker]) -> Entries:
     return found
 
 
-def optional_peers(workers: list[Worker]) -> tuple[Entries, list[str]]:
+def optional_peers(workers: list[Worker], full: bool) -> tuple[Entries, list[str]]:
     """Each in a worker, and the libraries that are missing.
 
     Their files are read, not imported, so a run that leaves them out does not wait for them.
@@ -77,14 +82,27 @@ def optional_peers(workers: list[Worker]) -> tuple[Entries, list[str]]:
     found, absent = [], []
     for file in sorted(Path(optional.__file__).parent.glob("[!_]*.py")):
         peer = outline_of(str(file))
+        if peer.get("FULL_ONLY") and not full:
+            continue
         if importlib.util.find_spec(peer["REQUIRES"]) is None:
             absent.append(peer["LABEL"])
             continue
-        workers.append(Worker(functools.partial(_peer_runners, f"optional.{file.stem}"), DEADLINE))
+        workers.append(Worker(functools.partial(_optional_peer, file.stem), DEADLINE))
         for kernel in CONTRACTS.keys() & peer.keys():
             record, runner = _record(peer, str(file), kernel), RemoteRunner(workers[-1], kernel)
             found.append((kernel, Implementation(record, runner, traceable=False)))
     return found, absent
+
+
+def name_blas(columns: list[Implementation]) -> None:
+    """Of the tuned form's rivals. An optional peer is asked only if its worker is running."""
+    ours = {role: blas_of(numpy) for role in ("baseline", *results.PEER_ROLES)}
+    ours["everyday"] = blas_of(scipy)  # where Numba's np.dot goes
+    for column in columns:
+        if column.traceable:
+            column.record.blas = ours.get(column.record.role)
+        elif isinstance(column.runner, RemoteRunner) and column.runner.worker.is_running:
+            column.record.blas = column.runner.worker.call("blas", "__call__")
 
 
 def _placed[Key](load: Callable[[], dict[Key, Runner]], workers: list[Worker]) -> dict[Key, Runner]:
@@ -128,8 +146,12 @@ def _kernel_in(form: str, kernel: str) -> Any:
 
 def _peer_runners(name: str) -> dict[str, Runner]:
     peer = importlib.import_module(f"{_PEERS}.{name}")
-    prepare = getattr(peer, "prepare", bind)
-    return {k: Runner(getattr(peer, k), prepare) for k in CONTRACTS if hasattr(peer, k)}
+    return {kernel: PeerRunner(peer, kernel) for kernel in CONTRACTS if hasattr(peer, kernel)}
+
+
+def _optional_peer(name: str) -> dict[str, Any]:
+    blas = importlib.import_module(f"{_PEERS}.optional.{name}").blas
+    return _peer_runners(f"optional.{name}") | {"blas": blas}
 
 
 def _record(peer: dict[str, Any], file: str, kernel: str) -> results.Column:

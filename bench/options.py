@@ -79,6 +79,12 @@ def add_studies(add: AddOption) -> None:
     )
 
 
+def natural(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"expected a whole number from 0 up, not {text!r}")
+    return int(text)
+
+
 def _positive(text: str) -> float:
     try:
         number = float(text)

@@ -56,7 +56,7 @@ class Recorder:
         self.suite = suite = Suite()
         config.add_cleanup(suite.close)
         suite.add_own_forms()
-        suite.add_peers()
+        suite.add_peers(full=self.option.profile == "full")
         suite.add_files(self.option.impl, self.option.deadline, self.option.report_dir / "failures")
         kernels = [checks.kernel for checks in suite.kernels.values()]
         planned = plan.plan(kernels, self.option.profile, self.run.machine.cores)
@@ -68,12 +68,7 @@ class Recorder:
             self.say(heading)
 
     def measure_limits(self) -> None:
-        """Keeps the best so far: a busy moment must not lower the limit."""
-        known = {limit.threads: limit for limit in self.run.limits}
-        for threads in sorted({case.threads for case in self.cases.values()}):
-            limit = limits.measure(threads, self.run.machine.cache_bytes)
-            known[threads] = limits.higher(limit, known.get(threads, limit))
-        self.run.limits = list(known.values())
+        limits.raise_in(self.run, {case.threads for case in self.cases.values()})
 
     def pytest_report_header(self) -> list[str]:
         return [f"problem: {problem}" for problem in self.suite.problems]

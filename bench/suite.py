@@ -51,8 +51,8 @@ class Suite:
             column.record.fingerprint = stamps.get(column.record.name)
         self._add(forms)
 
-    def add_peers(self) -> None:
-        optional, self.absent = implementations.optional_peers(self.workers)
+    def add_peers(self, full: bool = False) -> None:
+        optional, self.absent = implementations.optional_peers(self.workers, full)
         self._add([*implementations.peers(self.workers), *optional])
 
     def add_files(self, paths: Sequence[Path], deadline: float, failure_folder: Path) -> None:
@@ -95,6 +95,10 @@ class Suite:
                 runner, checker = file.runners(offer.kernel, offer.form)
                 checks.add(Implementation(record, runner, checker=checker))
                 self.files[name] = path
+
+    def name_blas(self) -> None:
+        columns = (column for name in KERNELS for column in self.kernels[name].columns.values())
+        implementations.name_blas([column for column in columns if column.record.role != "user"])
 
     def use_threads(self, threads: int) -> None:
         for worker in self.workers:

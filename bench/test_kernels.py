@@ -30,6 +30,7 @@ def machine_limits(recorder: Recorder) -> Iterator[None]:
         recorder.announce("the machine's limits")
         recorder.measure_limits()
     yield
+    recorder.suite.name_blas()
     recorder.suite.close()
     if recorder.timing and not recorder.run.interrupted:
         recorder.measure_limits()

@@ -28,11 +28,14 @@ class TimedCase:
             held_out=planned.size.held_out,
             flops=work.flops if work else None,
             bytes=work.bytes if work else None,
+            functions=dict(work.functions) if work else {},
             reference=self.input.reference,
         )
 
-    def admit(self, name: str) -> str | None:
+    def admit(self, name: str, hard_cases: bool = True) -> str | None:
         """Check a column, and return the reason if it is not to be timed."""
+        if hard_cases:
+            self.checks.check_hard_cases(name, self.case.dtype)
         reason = self._obstacle(name)
         if reason:
             self.case.untimed[name] = reason
@@ -49,13 +52,12 @@ class TimedCase:
     def release(self) -> None:
         """pytest keeps every test's fixtures until the session ends, so let go of the arrays."""
         del self.input
-        for name in [*self.rows, *self.case.untimed]:
+        for name in [*self.case.timings, *self.case.untimed]:
             with suppress(CallFailed):
                 self.checks.columns[name].runner.hold(None)
 
     def _obstacle(self, name: str) -> str | None:
         checks, given, column = self.checks, self.input, self.checks.columns[name]
-        checks.check_hard_cases(name, self.case.dtype)
         if checks.failures(name):
             return "disagrees"
         slowest = checks.slowest_allowed(name)

@@ -38,10 +38,14 @@ class HardCase:
 
 @dataclass(frozen=True)
 class Work:
-    """The least that a call must do: arithmetic operations, and bytes to and from memory."""
+    """The least that a call must do: arithmetic operations, and bytes to and from memory.
+
+    `functions` counts evaluations of "exp", "tanh" and "sincos" (both of one angle).
+    """
 
     flops: float
     bytes: float
+    functions: Mapping[str, float] = frozendict()
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from hotkernels.results import PEER_ROLES, Case, Check, Column, KernelResult
+from hotkernels.results import PEER_ROLES, Case, Check, Column, KernelResult, Run
 from hotkernels.timing.intervals import Ratio
 
 from . import text
-from .analysis import eligibility
+from .analysis import eligibility, speed
 
 NO_BREAK = "\N{NO-BREAK SPACE}"
+LONG_CALL = f"{speed.LONG_CALL * 1e3:g}{NO_BREAK}ms"
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,27 @@ def float32_notes(kernels: Iterable[KernelResult]) -> list[str]:
         f"{label} is judged in float64 only on {listing(names)}, because in float32: {reason}"
         for (label, reason), names in notes.items()
     ]
+
+
+def blas_by_rival(run: Run) -> list[str]:
+    columns = [column for column in all_columns(run.kernels) if column.blas]
+    return [
+        f"{listing(column.label for column in columns if column.blas == blas)}: {blas}"
+        for blas in dict.fromkeys(column.blas for column in columns)
+    ]
+
+
+def rivals_not_timed(run: Run) -> list[str]:
+    """Libraries that declined every timed input, each with its last reason."""
+    timed = {name for kernel in run.kernels for case in kernel.cases for name in case.timings}
+    reasons = {
+        kernel.labels[name]: reason
+        for kernel in run.kernels
+        for case in sorted(kernel.cases, key=lambda case: case.bytes or 0)
+        for name, reason in case.untimed.items()
+        if name not in timed and name in speed.with_role(kernel, "library")
+    }
+    return [f"{label} was not timed: {reason}." for label, reason in reasons.items()]
 
 
 def count(number: int, noun: str) -> str:

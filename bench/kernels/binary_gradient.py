@@ -30,8 +30,9 @@ def tolerance(
     return rounding.of_gradient(eps, error_of, X, y, [w, np.array(b)])
 
 
-def work(X: Array, y: Array, w: Array, *_: Any) -> Work:
-    return Work(flops=4 * X.size + 6 * len(X), bytes=bytes_of(X, y, w, w))
+def work(X: Array, y: Array, w: Array, _: float, loss: str) -> Work:
+    exps = len(X) * (loss == "logistic")
+    return Work(4 * X.size + 6 * len(X), bytes_of(X, y, w, w), {"exp": exps})
 
 
 def all_ties(arguments: list, _: Any) -> None:

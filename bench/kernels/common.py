@@ -1,5 +1,6 @@
 """Inputs and sizes that several descriptions share."""
 
+import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -25,6 +26,15 @@ def labelled(rng: Rng, n: int, D: int, C: int, data: str = "normal") -> tuple[Ar
     if data == "sparse":
         X *= rng.random((n, D)) < 0.15
     return X, rng.integers(C, size=n)
+
+
+def between(rng: Rng, low: int, high: int) -> int:
+    """Log-uniform."""
+    return int(math.exp(rng.uniform(math.log(low), math.log(high + 1))))
+
+
+def either(rng: Rng, *options: Any) -> Any:
+    return options[rng.integers(len(options))]
 
 
 def series(

@@ -1,7 +1,6 @@
 """Seeded calls over each contract's whole range, for what the hard cases never combine."""
 
 import itertools
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -9,38 +8,29 @@ import numpy as np
 
 from hotkernels.kernel import Arguments, HardCase, Kernel
 
-from .common import Rng
+from .common import Rng, between, either
 
 DRAWS = 20
 MOST_FLOPS = 3e6
 
 
-def _between(rng: Rng, low: int, high: int) -> int:
-    """Log-uniform."""
-    return int(math.exp(rng.uniform(math.log(low), math.log(high + 1))))
-
-
-def _either(rng: Rng, *options: Any) -> Any:
-    return options[rng.integers(len(options))]
-
-
 def _linear(rng: Rng, D: int) -> dict[str, Any]:
-    return {"D": D, "C": _between(rng, 1, 70), "data": _either(rng, "normal", "sparse")}
+    return {"D": D, "C": between(rng, 1, 70), "data": either(rng, "normal", "sparse")}
 
 
 def _network(rng: Rng, D: int) -> dict[str, Any]:
-    hidden = [_between(rng, 1, 140) for _ in range(rng.integers(4))]
+    hidden = [between(rng, 1, 140) for _ in range(rng.integers(4))]
     return {
-        "layers": "-".join(map(str, [D, *hidden, _between(rng, 1, 40)])),
-        "activation": _either(rng, "tanh", "logistic"),
-        "data": _either(rng, "normal", "sparse"),
+        "layers": "-".join(map(str, [D, *hidden, between(rng, 1, 40)])),
+        "activation": either(rng, "tanh", "logistic"),
+        "data": either(rng, "normal", "sparse"),
     }
 
 
 def _sweep(rng: Rng) -> dict[str, Any]:
     return {
-        "batch": _between(rng, 1, 300),
-        "visits": _either(rng, None, *[_between(rng, 2, 200)] * 2),
+        "batch": between(rng, 1, 300),
+        "visits": either(rng, None, *[between(rng, 2, 200)] * 2),
     }
 
 
@@ -48,10 +38,10 @@ def _sweep(rng: Rng) -> dict[str, Any]:
 SHAPES: frozendict[str, Callable[[Rng, int], dict[str, Any]]] = frozendict(
     softmax_gradient=_linear,
     softmax_sgd=lambda rng, D: _linear(rng, D) | _sweep(rng),
-    binary_gradient=lambda rng, D: {"D": D, "loss": _either(rng, "logistic", "perceptron")},
+    binary_gradient=lambda rng, D: {"D": D, "loss": either(rng, "logistic", "perceptron")},
     trig_features=lambda rng, D: {"k": D - 1},
     nb_log_likelihood=_linear,
-    qda_log_likelihood=lambda rng, D: {"D": D // 8 + 1, "C": _between(rng, 1, 40)},
+    qda_log_likelihood=lambda rng, D: {"D": D // 8 + 1, "C": between(rng, 1, 40)},
     mlp_forward=_network,
     mlp_gradient=_network,
     mlp_sgd=lambda rng, D: _network(rng, D) | _sweep(rng),
@@ -72,7 +62,7 @@ def _case(kernel: Kernel, seeds: Rng, size: tuple[int, int] | None) -> HardCase:
         assert kernel.work
         shapes = np.random.default_rng(seed)
         for attempt in itertools.count(1):
-            n, D = size or (_between(shapes, 1, 600), _between(shapes, 1, 600))
+            n, D = size or (between(shapes, 1, 600), between(shapes, 1, 600))
             shape = SHAPES[kernel.name](shapes, D)
             if size and ("visits" in shape):
                 shape |= {"visits": None, "batch": max(shape["batch"], n // 100)}

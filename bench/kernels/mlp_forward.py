@@ -20,9 +20,9 @@ def tolerance(eps: float, expected: Array, X: Array, *model: Any) -> Array:
     return rounding.SAFETY * eps * np.concatenate(errors)
 
 
-def work(X: Array, weights: Layers, biases: Layers, _: str) -> Work:
-    result = len(X) * biases[-1].nbytes
-    return Work(len(X) * network.flops(X, weights, backward=False), bytes_of(X, weights) + result)
+def work(X: Array, weights: Layers, biases: Layers, activation: str) -> Work:
+    moved = bytes_of(X, weights) + len(X) * biases[-1].nbytes
+    return network.work(X, weights, activation, len(X), moved, backward=False)
 
 
 KERNEL = Kernel(

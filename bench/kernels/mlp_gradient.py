@@ -18,8 +18,8 @@ def tolerance(
     return rounding.of_gradient(eps, network.gradient_error(activation), X, y, weights + biases)
 
 
-def work(X: Array, y: Array, weights: Layers, biases: Layers, _: str) -> Work:
-    return Work(len(X) * network.flops(X, weights, backward=True), bytes_of(X, y, weights, weights))
+def work(X: Array, y: Array, weights: Layers, biases: Layers, activation: str) -> Work:
+    return network.work(X, weights, activation, len(X), bytes_of(X, y, weights, weights))
 
 
 KERNEL = Kernel(

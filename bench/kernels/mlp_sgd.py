@@ -24,9 +24,8 @@ def tolerance(
     )
 
 
-def work(X: Array, y: Array, weights: Layers, biases: Layers, order: Array, *_: Any) -> Work:
-    flops = len(order) * network.flops(X, weights, backward=True)
-    return Work(flops, bytes_of(X, y, order, weights, weights))
+def work(X: Array, y: Array, weights: Layers, biases: Layers, order: Array, *rest: Any) -> Work:
+    return network.work(X, weights, rest[-1], len(order), bytes_of(X, y, order, weights, weights))
 
 
 def huge_biases(arguments: list, _: Any) -> None:

@@ -1,12 +1,13 @@
 """What the three network kernels share: inputs, the spread of rounding errors, and work."""
 
 import itertools
+from collections import Counter
 from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
-from hotkernels.kernel import Arguments
+from hotkernels.kernel import Arguments, Work
 from impls import Array, Layers
 
 from . import rounding
@@ -69,11 +70,17 @@ def gradient_error(activation: str) -> rounding.GradientError:
     return error_of
 
 
-def flops(X: Array, weights: Layers, backward: bool) -> float:
-    """Per row. Zeros in the data count as no work, so skipping them cannot pass the limit."""
+def work(
+    X: Array, weights: Layers, activation: str, rows: int, moved: int, backward: bool = True
+) -> Work:
+    """Zeros in the data count as no work, so skipping them cannot pass the limit."""
     first = 2 * np.count_nonzero(X) / len(X) * weights[0].shape[1]
     rest = 2 * sum(W.size for W in weights[1:])
-    return 2 * first + 3 * rest if backward else first + rest
+    flops = 2 * first + 3 * rest if backward else first + rest
+    *hidden, outputs = (W.shape[1] for W in weights)
+    functions = Counter(exp=rows * max(outputs - 1, 1) * backward)
+    functions["tanh" if activation == "tanh" else "exp"] += rows * sum(hidden)
+    return Work(rows * flops, moved, functions)
 
 
 def huge_logits(arguments: list, _: Any) -> None:

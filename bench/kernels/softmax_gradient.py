@@ -27,7 +27,8 @@ def tolerance(eps: float, expected: tuple, X: Array, y: Array, W: Array, b: Arra
 
 
 def work(X: Array, y: Array, W: Array, b: Array) -> Work:
-    return Work(flops=len(X) * (4 * W.size + 6 * len(W)), bytes=bytes_of(X, y, W, W))
+    exps = len(X) * (len(W) - 1)  # the largest logit's is 1
+    return Work(len(X) * (4 * W.size + 6 * len(W)), bytes_of(X, y, W, W), {"exp": exps})
 
 
 KERNEL = Kernel(

@@ -23,8 +23,9 @@ def tolerance(
 
 
 def work(X: Array, y: Array, W: Array, b: Array, order: Array, *_: Any) -> Work:
-    per_row = softmax_gradient.work(X[:1], y, W, b).flops
-    return Work(flops=len(order) * per_row, bytes=bytes_of(X, y, order, W, W))
+    per_row = softmax_gradient.work(X[:1], y, W, b)
+    exps = len(order) * per_row.functions["exp"]
+    return Work(len(order) * per_row.flops, bytes_of(X, y, order, W, W), {"exp": exps})
 
 
 def huge_biases(arguments: list, _: Any) -> None:

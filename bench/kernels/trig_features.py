@@ -20,7 +20,7 @@ def tolerance(eps: float, expected: Array, x: Array, k: int) -> Array:
 
 
 def work(x: Array, k: int) -> Work:
-    return Work(flops=len(x) * (6 * k + 1), bytes=x.nbytes * (2 * k + 2))
+    return Work(len(x) * (6 * k + 1), x.nbytes * (2 * k + 2), {"sincos": len(x) * (k > 0)})
 
 
 def tiny_angles(arguments: list, _: Any) -> None:

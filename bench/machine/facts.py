@@ -5,8 +5,10 @@ import os
 import platform
 from contextlib import suppress
 from pathlib import Path
+from types import ModuleType
 
 import cpuinfo
+import numpy
 import threadpoolctl
 
 from hotkernels.results import Machine
@@ -31,25 +33,37 @@ def describe() -> Machine:
     for package in PACKAGES:
         with suppress(importlib.metadata.PackageNotFoundError):
             versions[package] = importlib.metadata.version(package)
-    libraries = {
-        f"{pool['internal_api']} {pool['version']}, {pool.get('architecture', 'default')} kernel"
-        for pool in threadpoolctl.threadpool_info()
-        if pool["user_api"] == "blas"
-    }
+    levels = _cache_levels()
     forced = [f"{name}={os.environ[name]}" for name in HOLD_BLAS_BACK if os.environ.get(name)]
     return Machine(
         cpu=cpu.get("brand_raw") or platform.machine(),
         cores=conditions.all_cores(),
         system=f"{platform.system()} {platform.machine()}",
         vector_bits=8 * VECTOR_BYTES,
-        cache_bytes=_largest_cache(),
+        cache_bytes=max(levels, default=None),
+        cache_levels=levels,
         versions=versions,
-        blas="; ".join(sorted(libraries)) or "not reported",
+        blas=blas_of(numpy),
         blas_held_back=", ".join(forced) or None,
     )
 
 
-def _largest_cache() -> int | None:
+def blas_of(package: ModuleType) -> str:
+    """Of NumPy or SciPy. Their wheels each bring a copy, in a folder named after them."""
+    loaded = [pool for pool in threadpoolctl.threadpool_info() if pool["user_api"] == "blas"]
+    own = [pool for pool in loaded if Path(pool["filepath"]).parent.stem == package.__name__]
+    names = {
+        f"{pool['internal_api']} {pool['version']}, {pool.get('architecture', 'default')} kernel"
+        for pool in own or loaded
+    }
+    built_with = package.show_config("dicts")["Build Dependencies"]["blas"]["name"]
+    return " or ".join(sorted(names)) or built_with
+
+
+def _cache_levels() -> list[int]:
     """Linux lists the caches in KiB. py-cpuinfo mistakes AMD's second level for the third."""
-    sizes = Path("/sys/devices/system/cpu/cpu0/cache").glob("index*/size")
-    return max((1024 * int(path.read_text().strip("K\n")) for path in sizes), default=None)
+    return sorted(
+        1024 * int(size.read_text().strip("K\n"))
+        for size in Path("/sys/devices/system/cpu/cpu0/cache").glob("index*/size")
+        if size.with_name("type").read_text().strip() != "Instruction"
+    )

@@ -1,39 +1,85 @@
-"""This machine's peak arithmetic rate and memory bandwidth: the best that any probe achieves."""
+"""This machine's peak rates of arithmetic, functions and reading: the best of any probe."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 
-from hotkernels.results import Limit
+from hotkernels.results import Limit, Run
 from hotkernels.timing import conditions
 from hotkernels.timing.clock import best_seconds
 from impls import Array
 from impls.numba.simd.lanes import VECTOR_BYTES
 from impls.numba.simd.peaks import FLOPS_PER_LANE, multiply_add, read_all
 
+from . import probes
+
 STEPS = 1_000_000
+EVALUATIONS = 2**20
+VALUES_BYTES = 2**13  # with their results, these stay in the first-level cache
+CACHED_SIZES = [2**power for power in range(14, 27)]
 LEAST_STREAM_BYTES = 2**27
 MOST_STREAM_BYTES = 2**29
+DTYPES = (np.dtype("float64"), np.dtype("float32"))
+
+
+def raise_in(run: Run, thread_counts: Iterable[int]) -> None:
+    """Keeps the best so far: a busy moment must not lower the limit."""
+    known = {limit.threads: limit for limit in run.limits}
+    for threads in sorted(thread_counts):
+        limit = measure(threads, run.machine.cache_bytes)
+        known[threads] = Limit(**_higher(dict(limit), dict(known.get(threads, limit))))
+    run.limits = list(known.values())
 
 
 def measure(threads: int, cache_bytes: int | None) -> Limit:
     stream_bytes = min(max(4 * (cache_bytes or 0), LEAST_STREAM_BYTES), MOST_STREAM_BYTES)
     with conditions.limited_to(threads), ThreadPoolExecutor(threads) as pool:
 
-        def fastest(probe: Callable[[Array], object], shares: list[Array]) -> float:
-            return best_seconds(lambda: list(pool.map(probe, shares)), least_rounds=8)
+        def rate(
+            done: float, probe: Callable[..., object], shares: list[Array], *rest: int
+        ) -> float:
+            """`done` is what one thread does with its share."""
+            return (
+                threads
+                * done
+                / best_seconds(
+                    lambda: list(pool.map(lambda share: probe(share, *rest), shares)),
+                    least_rounds=8,
+                )
+            )
 
-        flops = {}
-        for dtype in map(np.dtype, ("float64", "float32")):
-            seeds = [np.ones(256, dtype)] * threads
-            done = threads * STEPS * FLOPS_PER_LANE * VECTOR_BYTES // dtype.itemsize
-            flops[dtype.name] = done / fastest(lambda a: multiply_add(a, STEPS), seeds)
-        shares = [np.ones(stream_bytes // threads // 8) for _ in range(threads)]
-        seconds = min(fastest(probe, shares) for probe in (read_all, lambda a: a.fill(0)))
-    return Limit(threads=threads, flops=flops, bytes=stream_bytes / seconds)
+        filled = functools.partial(_aligned, threads)
+        flops, functions = {}, {}
+        for dtype in DTYPES:
+            done = STEPS * FLOPS_PER_LANE * VECTOR_BYTES // dtype.itemsize
+            flops[dtype.name] = rate(done, multiply_add, filled(VALUES_BYTES, dtype), STEPS)
+            repeats = EVALUATIONS * dtype.itemsize // VALUES_BYTES
+            functions[dtype.name] = {
+                name: max(
+                    rate(EVALUATIONS, probe, filled(2 * VALUES_BYTES, dtype), repeats)
+                    for probe in ways
+                )
+                for name, ways in probes.FUNCTIONS.items()
+            }
+        stream = filled(stream_bytes // threads, DTYPES[0])
+        memory = max(rate(stream[0].nbytes, p, stream) for p in (read_all, lambda a: a.fill(0)))
+        cached = {}
+        for size in CACHED_SIZES:
+            shares, repeats = [a[: size // threads // 8] for a in stream], CACHED_SIZES[-1] // size
+            cached[size] = rate(repeats * shares[0].nbytes, probes.read_often, shares, repeats)
+    return Limit(
+        threads=threads, flops=flops, bytes=memory, functions=functions, cached_bytes=cached
+    )
 
 
-def higher(a: Limit, b: Limit) -> Limit:
-    flops = {dtype: max(rate, b.flops[dtype]) for dtype, rate in a.flops.items()}
-    return Limit(threads=a.threads, flops=flops, bytes=max(a.bytes, b.bytes))
+def _aligned(count: int, size: int, dtype: np.dtype) -> list[Array]:
+    """So many arrays of `size` bytes, each starting a cache line."""
+    padded = [np.full((size + 64) // dtype.itemsize, -0.5, dtype) for _ in range(count)]
+    return [a[-a.ctypes.data % 64 // a.itemsize :][: size // a.itemsize] for a in padded]
+
+
+def _higher(a: Any, b: Any) -> Any:
+    return {key: _higher(a[key], b[key]) for key in a} if isinstance(a, dict) else max(a, b)

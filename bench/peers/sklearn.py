@@ -5,6 +5,7 @@ Each function sets an estimator up, off the clock, and returns the call to time.
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,17 +22,13 @@ from impls import Array, Layers
 LABEL = "scikit-learn"
 ROLE = "library"
 
+context = partial(sklearn.config_context, assume_finite=True, skip_parameter_validation=True)
+
 
 def prepare(function: Callable[..., Call], arguments: Arguments) -> Call:
     if np.isnan(arguments[0]).any():
         raise Unsupported("it refuses NaN")
-    call = function(*arguments)
-
-    def unchecked() -> Any:
-        with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-            return call()
-
-    return unchecked
+    return function(*arguments)
 
 
 def nb_log_likelihood(X: Array, means: Array, variances: Array) -> Call:

@@ -32,6 +32,7 @@ Role = Literal[
 ]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 PEER_ROLES = ("textbook", "library")
+RIVAL_ROLES = ("baseline", "everyday", *PEER_ROLES)  # of the Numba form
 
 
 class Record(BaseModel):
@@ -39,7 +40,10 @@ class Record(BaseModel):
 
 
 class Column(Record):
-    """One implementation of a kernel. `fingerprint` and `lines` cover all the code that it uses."""
+    """One implementation of a kernel. `fingerprint` and `lines` cover all the code that it uses.
+
+    `blas` is what multiplies its matrices, for a rival of the tuned form.
+    """
 
     name: str
     label: str
@@ -47,6 +51,7 @@ class Column(Record):
     source: str = ""
     fingerprint: str | None = None
     lines: int | None = None
+    blas: str | None = None
 
 
 class Mismatch(Record):
@@ -141,6 +146,7 @@ class Case(Record):
     held_out: bool = False
     flops: float | None = None
     bytes: float | None = None
+    functions: dict[str, float] = {}
     reference: Literal["loops", "compiled loops", "user"]
     timings: dict[str, Timing] = {}
     untimed: dict[str, str] = {}
@@ -225,21 +231,28 @@ class Job(Record):
 
 
 class Limit(Record):
-    """The machine's peaks at one thread count: per second, and flops by dtype."""
+    """The machine's peaks at one thread count: per second, and flops by dtype.
+
+    `functions` are evaluations by dtype and name. `bytes` is from memory, and `cached_bytes` from
+    data that is read over and over, by its size.
+    """
 
     threads: int
     flops: dict[str, Positive]
     bytes: Positive
+    functions: dict[str, dict[str, Positive]] = {}
+    cached_bytes: dict[int, Positive] = {}
 
 
 class Machine(Record):
-    """`blas_held_back` says how the environment slows BLAS, if it does."""
+    """`cache_bytes` is the last of `cache_levels`. `blas_held_back` says what slows BLAS."""
 
     cpu: str
     cores: int
     system: str
     vector_bits: int
     cache_bytes: int | None
+    cache_levels: list[int] = []
     versions: dict[str, str]
     blas: str
     blas_held_back: str | None = None

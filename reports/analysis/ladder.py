@@ -9,8 +9,6 @@ from hotkernels.timing.intervals import Ratio
 from . import eligibility, speed
 from .speed import Duel
 
-LONG_CALL = 1e-4  # seconds: from here on, the cost of calling and of checks is negligible
-
 
 @dataclass(frozen=True)
 class Rung:
@@ -99,8 +97,7 @@ def standings(over: list[Ladder]) -> dict[Role, Standing]:
 
 
 def on_long_calls(over: list[Ladder], role: Role) -> list[Duel]:
-    duels = (duel for ladder in over for duel in ladder.duels(role))
-    return [duel for duel in duels if speed.seconds(duel.case, duel.rival) >= LONG_CALL]
+    return [duel for ladder in over for duel in ladder.duels(role) if duel.is_long]
 
 
 def largest(cases: list[Case]) -> Case:

@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from statistics import geometric_mean as mean_time
 
-from hotkernels.results import PEER_ROLES, Case, FirstCall, KernelResult, Run
+from hotkernels.results import RIVAL_ROLES, Case, FirstCall, KernelResult, Run
 from hotkernels.timing.intervals import Ratio, geometric_mean, speedup
 
-RIVAL_ROLES = ("baseline", "everyday", *PEER_ROLES)  # of the Numba form
+LONG_CALL = 1e-4  # seconds: from here on, the cost of calling and of checks is negligible
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,10 @@ class Duel:
     case: Case
     rival: str
     ratio: Ratio
+
+    @property
+    def is_long(self) -> bool:
+        return seconds(self.case, self.rival) >= LONG_CALL
 
 
 def seconds(case: Case, column: str) -> float:

@@ -7,8 +7,8 @@ from typing import Any
 from hotkernels.results import Case, Role, Run
 
 from .. import choice, ladder_figure, listings, text, wording
+from ..analysis import eligibility, roofline, speed
 from ..analysis import ladder as analysis
-from ..analysis import roofline, speed
 from ..analysis.ladder import RUNGS, Ladder, Standing
 from . import Section
 
@@ -40,7 +40,9 @@ def build(run: Run) -> Section | None:
     }
     subject = f"{len(ladders)} kernels" if ladders[1:] else ladders[0].kernel.name
     picture = ladder_figure.draw(overall, f"Speed against NumPy, over {subject}", (5.2, 3.8))
-    findings = list(filter(None, [_loops_finding(ladders, overall), _numba_finding(overall)]))
+    findings = list(
+        filter(None, [_loops_finding(ladders, overall), _numba_finding(ladders, overall)])
+    )
     return Section(
         "How the speed is won",
         context,
@@ -79,7 +81,7 @@ def _loops_finding(ladders: list[Ladder], overall: dict[Role, Standing]) -> str 
     return finding
 
 
-def _numba_finding(overall: dict[Role, Standing]) -> str | None:
+def _numba_finding(ladders: list[Ladder], overall: dict[Role, Standing]) -> str | None:
     parts = [
         f"{subject} {wording.relative(ratio)}{_coverage(overall[role]) * (role != 'fast')}"
         for role, subject in NUMBA_RUNGS.items()
@@ -90,6 +92,13 @@ def _numba_finding(overall: dict[Role, Standing]) -> str | None:
     finding = f"Against NumPy, {wording.listing(parts)}."
     if "fast" in overall and overall["fast"].left_out:
         finding += wording.left_out(overall["fast"].left_out)
+    kernels = (ladder.kernel for ladder in ladders)
+    field = [duel for k in kernels for duel in speed.against_field(k, eligibility.ranked(k))]
+    if long := [duel for duel in field if duel.is_long]:
+        finding += (
+            f" On calls of {wording.LONG_CALL} or more, tuned Numba is "
+            f"{wording.against(speed.overall(long), 'its best rival')}."
+        )
     return finding
 
 
@@ -106,8 +115,7 @@ def _long_calls(ladders: list[Ladder]) -> str | None:
     ]
     if not parts:
         return None
-    least = f"{analysis.LONG_CALL * 1e3:g}\u00a0ms"
-    return f"On calls that take NumPy {least} or more, {wording.listing(parts)}."
+    return f"On calls that take NumPy {wording.LONG_CALL} or more, {wording.listing(parts)}."
 
 
 def _wins(ladders: list[Ladder]) -> str | None:

@@ -32,7 +32,8 @@ def build(run: Run) -> Section | None:
     context = {
         "rows": rows,
         "limits": run.limits,
-        "cache_known": bool(run.machine.cache_bytes),
+        "cache_known": bool(run.machine.cache_bytes or limit.cached_bytes),
+        "dtype": first.dtype,
         "setting": wording.setting(first.dtype, first.threads),
         "figure": _figure(run, rows, limit, first.dtype),
     }

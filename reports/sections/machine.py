@@ -2,6 +2,7 @@
 
 from hotkernels.results import Run
 
+from .. import wording
 from . import Section
 
 ORDER = 90
@@ -14,6 +15,7 @@ def build(run: Run) -> Section:
         "machine": run.machine,
         "threads": sorted({case.threads for case in cases}) or [1],
         "blocks": sorted({len(t.blocks) for case in cases for t in case.timings.values()}),
+        "blas": wording.blas_by_rival(run),
         "digits": bool(run.studies) or any("digits" in case.series for case in cases),
     }
     return Section("This run", context)

@@ -8,7 +8,7 @@ from typing import Any, get_args
 import numpy as np
 from markupsafe import Markup
 
-from hotkernels.results import Case, Column, KernelResult, Role, Run
+from hotkernels.results import RIVAL_ROLES, Case, Column, KernelResult, Role, Run
 from hotkernels.timing.intervals import MARGIN, Ratio
 
 from .. import choice, column_style, figures, text, wording
@@ -45,6 +45,8 @@ def build(run: Run) -> Section | None:
         "figure": None if opens else figure,
         "field": _field_table(ranked, field),
         "noise": _noise_sentence(noise),
+        "not_timed": wording.rivals_not_timed(run),
+        "long_call": wording.LONG_CALL,
         "margin": MARGIN - 1,
     }
     caption = f"Geometric means over the inputs, with 95% intervals ({context['settings']})."
@@ -68,14 +70,15 @@ def _row(kernel: KernelResult, cases: list[Case]) -> dict[str, Any]:
 
 
 def _field_table(ranked: Ranked, field: dict[str, list[Duel]]) -> dict[str, Any] | None:
-    settings = speed.by_setting(duel.case for duels in field.values() for duel in duels)
+    settings = speed.by_setting(d.case for duels in field.values() for d in duels if d.is_long)
     rows = []
     for kernel, _ in ranked:
         if duels := field[kernel.name]:
-            groups = [[d for d in duels if d.case.setting == s] for s in settings]
+            groups = [[d for d in duels if d.is_long and d.case.setting == s] for s in settings]
+            groups.append([duel for duel in duels if not duel.is_long])
             worst = min(duels, key=lambda duel: duel.ratio.value)
             setting = wording.setting(worst.case.dtype, worst.case.threads)
-            unseen = [duel for duel in duels if duel.case.held_out]
+            unseen = [duel for duel in duels if duel.is_long and duel.case.held_out]
             rows.append(
                 {
                     "kernel": kernel.name,
@@ -86,7 +89,7 @@ def _field_table(ranked: Ranked, field: dict[str, list[Duel]]) -> dict[str, Any]
                     "setting": setting,
                 }
             )
-    headings = list(itertools.starmap(wording.setting, settings))
+    headings = [*itertools.starmap(wording.setting, settings), "Short calls"]
     return {"headings": headings, "rows": rows} if rows else None
 
 
@@ -113,16 +116,29 @@ def _own_findings(
     duels = list(itertools.chain(*field.values()))
     timed = {c.label: c for k, cases in ranked for c in k.columns if _is_timed_rival(c, cases)}
     if duels and timed.keys() - {"NumPy"}:
-        verdicts = Counter(duel.ratio.verdict for duel in duels)
         rivals = f"the fastest of {wording.listing(timed)}" if len(timed) > 1 else next(iter(timed))
-        findings.insert(
-            0,
-            f"Tuned Numba is {wording.compared_with(speed.overall(duels), rivals)}: ahead on "
-            f"{wording.count(verdicts['faster'], 'input')}, level on "
-            f"{verdicts['no detectable difference']} and behind on {verdicts['slower']}."
-            + _rivals_left_out(every_kernel),
-        )
+        findings.insert(0, _headline(duels, rivals) + _rivals_left_out(every_kernel))
     return findings
+
+
+def _headline(duels: list[Duel], rivals: str) -> str:
+    """Short calls stand apart, since they measure the cost of calling more than the kernel."""
+    long, short = ([duel for duel in duels if duel.is_long == is_long] for is_long in (True, False))
+    verdicts = Counter(duel.ratio.verdict for duel in long or short)
+    length = f"{wording.LONG_CALL} or more" if long else f"under {wording.LONG_CALL}"
+    headline = (
+        f"On calls that take its best rival {length}, tuned Numba is "
+        f"{wording.compared_with(speed.overall(long or short), rivals)}: ahead on "
+        f"{wording.count(verdicts['faster'], 'input')}, level on "
+        f"{verdicts['no detectable difference']} and behind on {verdicts['slower']}."
+    )
+    if long and short:
+        lead = speed.overall(short)
+        headline += (
+            f" On {wording.count(len(short), 'shorter call')} it is "
+            f"{wording.relative(lead)} ({wording.spread(lead)})."
+        )
+    return headline
 
 
 def _left_out(kernels: list[KernelResult], counted: int) -> str:
@@ -135,7 +151,7 @@ def _rivals_left_out(kernels: list[KernelResult]) -> str:
         eligibility.oversteps(case, name)
         for kernel in kernels
         for case in kernel.cases
-        for name in case.timings.keys() & speed.with_role(kernel, "fast", *speed.RIVAL_ROLES)
+        for name in case.timings.keys() & speed.with_role(kernel, "fast", *RIVAL_ROLES)
     )
     return f" That leaves out {wording.count(busy, 'timing')} that used too many cores." * bool(
         busy
@@ -143,7 +159,7 @@ def _rivals_left_out(kernels: list[KernelResult]) -> str:
 
 
 def _is_timed_rival(column: Column, cases: list[Case]) -> bool:
-    return column.role in speed.RIVAL_ROLES and any(column.name in case.timings for case in cases)
+    return column.role in RIVAL_ROLES and any(column.name in case.timings for case in cases)
 
 
 def _noise_sentence(noise: list[Ratio]) -> str | None:

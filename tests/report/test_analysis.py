@@ -33,6 +33,27 @@ def test_memory_bounds_only_what_the_cache_cannot_hold():
 
 
 @pytest.mark.parametrize(
+    ("size", "exps", "bound", "least_seconds"),
+    [
+        (5e3, 0, "L1 cache", 5e3 / 1e11),
+        (5e5, 0, "L2 cache", 5e5 / 4e10),
+        (1e7, 0, "memory", 1e7 / 8e9),
+        (5e3, 100, "exp", 100 / 1e9 + 10 / 1e10),
+    ],
+)
+def test_the_limit_counts_functions_and_the_cache_level(size, exps, bound, least_seconds):
+    run = runs.run()
+    run.machine.cache_levels = [10**4, 10**6]
+    run.limits[0].cached_bytes = {10**4: 1e11, 10**5: 3e10, 10**6: 4e10, 4 * 10**6: 7e9}
+    run.limits[0].functions = {"float64": {"exp": 1e9}}
+    case = run.kernels[0].cases[0]
+    case.flops, case.bytes, case.functions = 10, size, {"exp": exps}
+    point = roofline.point(run, case, "numba")
+    assert point.bound == bound
+    assert point.share == pytest.approx(least_seconds / speed.seconds(case, "numba"))
+
+
+@pytest.mark.parametrize(
     ("column", "hard", "is_ranked"),
     [("numba", True, False), ("jax", True, True), ("jax", False, False)],
 )

@@ -24,7 +24,7 @@ def test_findings_come_from_the_numbers():
     assert re.search(r"Python loops are (9\.9\d|10\.\d)× slower than NumPy over 3 inputs", usual[1])
     assert re.search(r"tuned Numba is (1\.9\d|2\.0\d)× faster", usual[2])
     assert re.search(r"tuned Numba is (3\.9\d|4\.0\d)× slower", slowed[2])
-    assert "ahead on 0 inputs, level on 2 and behind on 1" in usual[3]
+    assert "ahead on 0 inputs, level on 1 and behind on 0" in usual[3]
 
 
 def test_an_input_that_leaves_the_headline_is_mentioned_beside_it():
@@ -44,6 +44,22 @@ def test_a_disagreement_is_shown_in_full_and_never_ranked():
     assert "result[3]: expected 1.5, got nan" in text
     assert "Numba is" not in text
     assert "Numba overtakes" not in text
+
+
+def test_the_headline_keeps_short_calls_apart():
+    html = page.render(runs.run(noise=0.0001, slower={"jax": 2}))
+    assert re.search(r"0.1\sms or more, tuned Numba is 2.00× faster than the fastest of", html)
+    assert "ahead on 1 input," in html
+    assert "On 2 shorter calls it is level" in html
+
+
+def test_a_rival_that_was_never_timed_is_named_with_its_reason():
+    run = runs.run()
+    assert "was not timed" not in page.render(run)
+    for case in run.kernels[0].cases:
+        del case.timings["jax"]
+        case.untimed["jax"] = "no compiler"
+    assert "JAX was not timed: no compiler." in page.render(run)
 
 
 def test_what_limits_a_run_is_said():

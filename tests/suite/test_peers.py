@@ -2,11 +2,16 @@
 
 import os
 import platform
+import shutil
 
 import pytest
+import sklearn
+from hotkernels.bench.peer_runner import PeerRunner
+from hotkernels.bench.peers import sklearn as sklearn_peer
 from hotkernels.bench.suite import Suite
 
 from hotkernels.kernel import Size
+from hotkernels.runner import Schedule
 from hotkernels.worker import Worker
 from impls.contracts import CONTRACTS
 
@@ -47,6 +52,56 @@ def test_a_peers_long_sums_hold_in_float32(suite, peer, kernel, size):
         pytest.skip("the [peers] extra is not installed")
     suite.use_threads(2)
     assert checks.check(peer, checks.timed_input("long", size, "float32"))[0].status == "agrees"
+
+
+def test_a_peers_context_holds_during_its_turn_alone(monkeypatch):
+    seen = []
+    monkeypatch.setattr(
+        sklearn_peer, "mlp_forward", lambda _: lambda: seen.append(sklearn.get_config())
+    )
+    runner = PeerRunner(sklearn_peer, "mlp_forward")
+    runner.hold(([1.0],))
+    runner.block(Schedule(calls=3, rounds=1, warm_up=False, settle=False))
+    assert [config["assume_finite"] for config in seen] == [True] * 3
+    assert not sklearn.get_config()["assume_finite"]
+
+
+@pytest.fixture
+def full_suite(suite):
+    if "pytorch" not in suite.kernels["trig_features"].columns:
+        pytest.skip("the [peers] extra is not installed")
+    assert "torch_compile" not in suite.kernels["trig_features"].columns
+    full = Suite()
+    full.add_peers(full=True)
+    yield full
+    full.close()
+
+
+@pytest.mark.skipif(not shutil.which("g++"), reason="needs a C++ compiler")
+def test_torch_compile_agrees(full_suite):
+    sizes = {
+        "trig_features": Size(1000, {"k": 3}),
+        "softmax_sgd": Size(1000, {"D": 5, "C": 3, "batch": 300}),
+        "mlp_sgd": Size(1000, {"layers": "5-4-3", "batch": 500}),
+    }
+    for kernel, size in sizes.items():
+        checks = full_suite.kernels[kernel]
+        check, _ = checks.check("torch_compile", checks.timed_input("", size, "float32"))
+        assert check.status == "agrees"
+    full_suite.name_blas()
+    assert "PyTorch" in checks.columns["torch_compile"].record.blas
+
+
+def test_torch_compile_is_skipped_with_a_reason_without_a_compiler(
+    full_suite, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("CXX", str(tmp_path / "no-compiler"))
+    monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path))
+    checks = full_suite.kernels["trig_features"]
+    given = checks.timed_input("", Size(1000, {"k": 3}), "float32")
+    check, _ = checks.check("torch_compile", given)
+    assert check.status == "unsupported"
+    assert "C++ compiler" in check.mismatch.message
 
 
 def test_on_macos_numpy_runs_in_a_process_that_began_with_its_thread_count(monkeypatch):

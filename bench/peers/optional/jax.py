@@ -32,6 +32,10 @@ jax.config.update("jax_compilation_cache_dir", str(Path(__file__).parent / "__py
 jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
 
+def blas() -> str:
+    return "XLA’s own products"
+
+
 def prepare(function: Callable[..., Any], arguments: Arguments) -> Call:
     _forget_kernels_before(function)
     traced = [nested.on_arrays(jnp.array, a) if nested.arrays(a) else None for a in arguments]
@@ -50,6 +54,7 @@ def prepare(function: Callable[..., Any], arguments: Arguments) -> Call:
             last.block_until_ready()  # one program's outputs are ready together
             return result
 
+        call()  # compiles
         return call
 
     return fastest(function, arguments, build)

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import re
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -22,7 +23,12 @@ LOG_2PI = math.log(2 * math.pi)
 Tensors = list[Tensor]
 Layout = Literal["class-major", "row-major"]
 
-torch.set_grad_enabled(False)
+context = torch.inference_mode
+
+
+def blas() -> str:
+    found = re.search(r"BLAS_INFO=(\w+)", torch.__config__.show())
+    return f"{found[1] if found else 'its own'}, as built into PyTorch"
 
 
 def prepare(function: Callable[..., Any], arguments: Arguments) -> Call:
