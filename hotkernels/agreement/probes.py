@@ -29,6 +29,12 @@ class Weight(enum.Enum):
     NOTE = enum.auto()
 
 
+UNLIKE = (
+    *("nan", "infinity", "empty", "ties", "signs", "asymmetry"),
+    *("fractions", "options", "float32", "layout"),
+)
+
+
 class Family(NamedTuple):
     weight: Weight
     cause: str  # what a difference usually means
@@ -44,7 +50,7 @@ FAMILIES = frozendict(
     scale=Family(Weight.FAILURE_IF_GROSS, "overflow, underflow or a fixed threshold"),
     offset=Family(Weight.FAILURE_IF_GROSS, "cancellation, as in an expanded square"),
     **dict.fromkeys(
-        ("nan", "infinity", "empty", "ties", "signs", "asymmetry", "options", "float32", "layout"),
+        UNLIKE,
         Family(Weight.NOTE, "it relies on something that held in the example"),
     ),
 )
@@ -245,6 +251,10 @@ def _unlike(example: Arguments) -> Iterator[Probe]:
     def shuffled(array: np.ndarray) -> np.ndarray:
         return rng.permutation(array.ravel()).reshape(array.shape)
 
+    def blurred(array: np.ndarray) -> np.ndarray:
+        whole = array.dtype.kind == "f" and not variation.is_fractional(array)
+        return array + rng.uniform(0, 0.1, array.shape).astype(array.dtype) if whole else array
+
     changes: list[tuple[str, str, Callable]] = [
         ("nan", "a NaN among the values", partial(planted, np.nan)),
         ("infinity", "an infinity among the values", partial(planted, np.inf)),
@@ -256,9 +266,13 @@ def _unlike(example: Arguments) -> Iterator[Probe]:
         yield Probe(family, description, partial(on_measurements, example, change))
     for family, description, change in (
         ("ties", "many equal integers", tied),
+        ("asymmetry", "integers in no order or symmetry", shuffled),
         ("options", "integers twice as large", partial(np.multiply, 2)),
     ):
         yield Probe(family, description, partial(variation.on_integers, example, change))
+    yield Probe(
+        "fractions", "fractions in place of whole floats", partial(mapped, example, blurred)
+    )
     for longest in itertools.islice(axis_lengths(example), 1):
         yield Probe("empty", "an empty input", partial(resized, example, {longest: 0}, 0))
     yield Probe("float32", "float32 values", partial(in_precision, example, np.float32))

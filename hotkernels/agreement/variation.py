@@ -39,7 +39,10 @@ def moved(arguments: Any, seed: Rng | int, by: float = 0.1) -> Any:
             return array
         if _direction(array) or _triangle(array):  # shuffling would change nothing, or too much
             small = array.dtype.kind in "iuf" and np.abs(array, dtype=float).max() < 2**30
-            return array * 2 if small and array.itemsize >= 4 and by > 0.01 else array
+            labels = 3 * len(np.unique(array)) < array.size
+            return (
+                array * 2 if small and not labels and array.itemsize >= 4 and by > 0.01 else array
+            )
         order = rng.permutation(len(array))
         shuffled = array[order][:, order] if array.shape[:2] == (len(array),) * 2 else array[order]
         return _laid_out(shuffled, array)

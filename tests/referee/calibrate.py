@@ -110,17 +110,19 @@ def mutants(outside, folder):
                 not close(answer, outcome(mutant, call), rtol=rtol, atol=1e-12)
                 for call, answer in answers
             )
-            caught = not hotkernels.check(reference, mutant, args=args, deadline=2)
+            (verdict,) = hotkernels.check(reference, mutant, args=args, deadline=2).rewrites
+            caught = not verdict.ok
             if changes or caught:  # then the verdict itself shows a call on which it differs
                 counts["change behaviour"] += 1
                 counts["caught"] += caught
+                counts["only noted"] += not caught and "Differs" in str(verdict.notes)
                 counts["caught on calls of its own alone"] += not changes
                 counts["caught by allclose"] += not close(answers[0][1], outcome(mutant, args))
             if changes and not caught:
                 plain = ast.unparse(ast.parse(file.read_text())).splitlines()
                 print("missed in", name, set(ast.unparse(tree).splitlines()) - set(plain))
             counts["mutants"] += 1
-    print(dict(counts))
+        print(name, dict(counts), flush=True)
 
 
 def twins(*_):

@@ -131,6 +131,7 @@ RIGHT = {
     "whole numbers only": (lambda n: sum(range(n)), lambda n: n * (n - 1) // 2, 1000),
     "a reference that squeezes": (lambda X: np.cov(X.T), lambda X: np.atleast_2d(np.cov(X.T)), X),
     "beyond 64 bits": (lambda n: 2**n, lambda n: int(np.int64(2) ** n), 40),
+    "sorted labels": (lambda y, x: y @ x, lambda y, x: x[y == 1].sum(), np.sort(x > 0) * 1, x),
     "a right cache": (np.cumsum, remembering(np.cumsum), x),
 }
 
@@ -327,6 +328,12 @@ def test_the_callers_arguments_are_not_touched_and_keep_their_layout():
         lambda X: X.__imul__(2) is None or None, through_a_flat_view, args=(given[:, ::2],)
     )
     assert (given == X).all()
+
+
+def test_a_difference_that_an_example_of_whole_numbers_hides_is_a_note():
+    verdict = hotkernels.check(np.square, np.abs, args=(np.ones(9),))
+    assert verdict.ok
+    assert "(fractions)" in verdict.rewrites[0].notes[0]
 
 
 def test_a_random_reference_proves_nothing():
