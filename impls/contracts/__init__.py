@@ -1,7 +1,8 @@
 """Each kernel's signature, formula and argument checks, written once for all forms.
 
 A contract is a function with the kernel's name. It returns the arguments as a form's body may
-assume them: C-contiguous arrays of one floating type, and int64 labels that are in range.
+assume them: C-contiguous arrays of one floating type, and int64 labels that are in range. Only X
+may be column-major instead.
 """
 
 import functools

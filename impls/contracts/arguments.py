@@ -34,7 +34,10 @@ def numeric(name: str, value: ArrayLike) -> Array:
 
 
 def floats(names: tuple[str, ...], *values: Any) -> tuple[Array, ...]:
-    """C-contiguous arrays: float32 if every floating one is, otherwise float64."""
+    """C-contiguous arrays: float32 if every floating one is, otherwise float64.
+
+    The first holds the data, and stays column-major if it is, as a table's are.
+    """
     dtype = getattr(values[0], "dtype", None)
     if dtype is FLOAT64 or dtype is FLOAT32:
         for value in values:
@@ -51,7 +54,9 @@ def floats(names: tuple[str, ...], *values: Any) -> tuple[Array, ...]:
 def _converted(arrays: list[Array]) -> tuple[Array, ...]:
     sizes = {array.itemsize for array in arrays if array.dtype.kind == "f"}
     dtype = FLOAT32 if sizes == {4} else FLOAT64
-    return tuple(np.asarray(array, dtype, order="C") for array in arrays)
+    data, *others = arrays
+    data = np.asarray(data, dtype, order="F" if data.flags.fnc else "C")
+    return data, *(np.asarray(array, dtype, order="C") for array in others)
 
 
 def samples(X: Array, need_rows: bool) -> tuple[int, int]:

@@ -28,9 +28,13 @@ def probabilities(logits: Array) -> Array:
 
 def class_sums(X: Array, y: Array, centres: Array) -> tuple[Array, Array]:
     sums, squares = np.empty(centres.shape), np.empty(centres.shape)
-    by_columns = not X.flags.c_contiguous
-    stored = np.ascontiguousarray(X.T if by_columns else X, float)
-    _fill_sums(stored, by_columns, y, np.ascontiguousarray(centres), sums, squares)
+    _fill_sums(
+        np.asarray(X, float, "F" if X.flags.fnc else "C"),
+        y,
+        np.ascontiguousarray(centres),
+        sums,
+        squares,
+    )
     return sums, squares
 
 
@@ -62,10 +66,8 @@ def _softmax(rows: Array, shares: Array, no_class: Array, result: Array) -> None
 
 
 @entry
-def _fill_sums(
-    stored: Array, by_columns: bool, y: Array, centres: Array, sums: Array, squares: Array
-) -> None:
-    (C, D), X = centres.shape, stored.T if by_columns else stored
+def _fill_sums(X: Array, y: Array, centres: Array, sums: Array, squares: Array) -> None:
+    C, D = centres.shape
     rows, centre = scratch(BLOCK_ROWS, D, X), scratch(C, D, X)
     first, second = scratch(C, D, X), scratch(C, D, X)
     copy(centre, centres)

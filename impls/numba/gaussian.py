@@ -8,7 +8,7 @@ from impls.contracts.gaussian import usable_covariances
 from impls.numba.compiler.decorators import inlined, jit_noalloc
 from impls.numba.compiler.entry import entry
 from impls.numba.linalg.cholesky import factorize
-from impls.numba.linalg.layout import scratch, uncleared
+from impls.numba.linalg.layout import is_row_major, scratch, uncleared
 from impls.numba.linalg.lookahead import idle_cursor
 from impls.numba.linalg.screening import secret_probes
 from impls.numba.linalg.substitution import whiten
@@ -66,7 +66,7 @@ def _cholesky(covariances: Array) -> Array:
 def _naive_bayes(X: Array, means: Array, variances: Array, result: Array) -> None:
     (C, D), size = means.shape, _block_size(X, means)
     scales, constant = _scales_and_constants(variances)
-    along_rows = _lanes_along_rows(min(len(X), WIDE * lanes(X)), D, lanes(X))
+    along_rows = is_row_major(X) and _lanes_along_rows(min(len(X), WIDE * lanes(X)), D, lanes(X))
     features, densities = scratch(0 if along_rows else D, size, X), scratch(C, size, X)
     for start in range(0, len(X), size):
         rows = X[start : start + size]
@@ -84,7 +84,7 @@ def _samples_in_lanes(
     features: Array, means: Array, scales: Array, constant: Array, densities: Array, coming: Array
 ) -> None:
     (C, D), L = means.shape, lanes(features)
-    pace, ahead = (WIDE * L + C - 1) // C if len(coming) else 0, 0
+    pace, ahead = (WIDE * L + C - 1) // C if len(coming) and is_row_major(coming) else 0, 0
     for n in range(0, features.shape[1], WIDE * L):
         for c in range(C):
             distance = fill(load_wide(features, 0, n), 0)

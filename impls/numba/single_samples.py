@@ -1,111 +1,147 @@
 """SGD on one sample at a time, with a layer's outputs in the lanes.
 
-Each update waits for the last, so on a small model the time is all latency, and a matrix
-product's set-up would be most of it. Softmax regression is the network with no hidden layer.
+Each update waits for the last, so none can be a matrix product. But a wide first layer's can be
+deferred: sample m adds its change times (xₘ · xₙ + 1) to the sums of a later sample n. So that
+layer meets a block of samples in two products, and in between it is a small layer whose inputs are
+those overlaps and whose weights are the changes. Softmax regression has no other layer.
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from impls import Array, Layers
-from impls.numba.compiler.decorators import compile_once, inlined, jit_noalloc
-from impls.numba.compiler.entry import entry
-from impls.numba.linalg.layout import scratch
+from impls.numba.compiler.decorators import inlined, jit, jit_noalloc
+from impls.numba.linalg.layout import fill_rows, matrix_in, padded
+from impls.numba.linalg.product import ADD, multiply
 from impls.numba.linalg.transpose import copy
 from impls.numba.probability import if_zero, slope
-from impls.numba.runtime.parameters import Model, empty_like
+from impls.numba.runtime.blocks import Block, Plan, over_blocks
+from impls.numba.runtime.descent import Update
+from impls.numba.runtime.network_steps import (
+    ROWS,
+    SKIPPING_WIDTH,
+    accumulate,
+    affine,
+    gradient_plan,
+)
+from impls.numba.runtime.parameters import Model, aligned, copied, whole_vectors
 from impls.numba.simd.elementary import exp, sigmoid, tanh
 from impls.numba.simd.vector import (
     fill,
     lanes,
     largest_in_each,
     load,
+    load_part,
     maximum,
-    prefetch,
     store,
     total,
     total_in_each,
 )
 
-WIDEST = 64  # inputs to a layer: more fill the lanes better than its outputs do
-LEAD = 8  # samples to fetch ahead
+SAMPLES = 8  # in a block whose updates are deferred
+FEW_INPUTS = 48  # up to so many, deferring costs more than it saves
+WIDEST = 128  # hidden units: more are better served by matrix products
 
 # A layer's rows are its weights and then these, counted from the end.
-BIAS, VALUES, CHANGES, NUMBERS = range(-4, 0)
+BIAS, VALUES, CHANGES, NUMBERS, PADDING = range(-5, 0)
+
+
+class Network(NamedTuple):
+    layers: Array
+    widths: Array  # of their outputs
+    step: float
+    is_tanh: bool
+    binary: bool
+    deferred: bool
 
 
 def suits(order: Array, batch_size: int, weights: Layers) -> bool:
-    return batch_size == 1 and len(order) > 1 and max(map(len, weights)) <= WIDEST
+    hidden = max(map(len, weights[1:]), default=0)
+    return batch_size == 1 and len(order) > 1 and hidden <= WIDEST
 
 
 def sweep(
     X: Array, y: Array, model: Model, order: Array, step: float, is_tanh: bool, binary: bool
 ) -> Model:
-    new_model = empty_like(model)
-    _sweep(X, y, order, float(step), model, new_model, is_tanh, binary)
-    return new_model
+    (W, *weights), (b, *biases) = model
+    deferred, widths = len(W) > FEW_INPUTS, np.array([len(each) for each in model[1]])
+    by_inputs = len(b) < SKIPPING_WIDTH  # they then fill the lanes better than the outputs
+    # Overlaps that are not finite make NaNs of their own, and a block of one sample uses none.
+    for samples in (SAMPLES, 1) if deferred else (ROWS,):
+        first = model
+        if deferred:
+            first = (
+                [copied([W.T], pad=True)[0].T] if by_inputs else copied([W], pad=True),
+                [b.copy()],
+            )
+        layers = _stacked([W[:0] if deferred else W, *weights], model[1])
+        network = Network(layers, widths, float(step), is_tanh, binary, deferred)
+        _descend(X, (y, order, samples), first, network, Update(first, 1.0, False))
+        if not np.isnan(first[1][0]).any():
+            break
+    weights = [new[: len(W), : W.shape[1]] for new, W in zip(layers, model[0], strict=True)]
+    biases = [new[BIAS, :width] for new, width in zip(layers, widths, strict=True)]
+    if deferred:
+        weights[0], biases[0] = first[0][0], first[1][0]
+    return [W.copy() for W in weights], [b.copy() for b in biases]
 
 
-@entry
-def _sweep(
-    X: Array,
-    y: Array,
-    order: Array,
-    step: float,
-    model: Model,
-    into: Model,
-    is_tanh: bool,
-    binary: bool,
-) -> None:
-    (weights, biases), depth = model, len(model[0])
-    widths, rows, columns = np.full(depth + 1, X.shape[1]), 0, 0
-    for i in range(depth):
-        widths[i + 1] = len(biases[i])
-        rows, columns = max(rows, widths[i] - BIAS), max(columns, widths[i + 1])
-    layers = scratch(depth * rows, columns, X).reshape(depth, rows, -1)
-    for i in range(depth):
-        _put_layer(layers[i], weights[i], biases[i])
-    _descend(X, y, order, step, layers, widths, is_tanh, binary)
-    for i in range(depth):
-        copy(into[0][i], layers[i, : widths[i], : widths[i + 1]])
-        copy(into[1][i][None], layers[i, BIAS:VALUES, : widths[i + 1]])
+def _stacked(weights: Layers, biases: Layers) -> Array:
+    rows = max([SAMPLES, *map(len, weights)]) - BIAS
+    columns = whole_vectors(max(map(len, biases)), biases[0])
+    layers = aligned((len(weights), rows, columns), biases[0], always=True)
+    layers[:] = 0
+    layers[:, NUMBERS] = np.arange(columns)
+    for layer, W, b in zip(layers, weights, biases, strict=True):
+        layer[: len(W), : len(b)], layer[BIAS, : len(b)] = W, b
+        layer[BIAS, len(b) :] = layer[PADDING, len(b) :] = -math.inf  # which gets no probability
+    return layers
+
+
+@jit
+def _plan(X: Array, N: int, size: int, model: Model) -> Plan:
+    plan = gradient_plan(X, N, size, model)
+    slot_size = max(plan.slot_size, padded(size, lanes(X)) ** 2)
+    return Plan(False, False, plan.products, 2, slot_size, plan.skip_zeros, plan.skip_zeros_back)
+
+
+@over_blocks(_plan)
+def _descend(block: Block, first: Model, network: Network, update: Update) -> None:
+    rows, count = block.rows, len(block.rows)
+    if network.deferred:
+        sums = affine(block, 0, rows, first[0][0], first[1][0])
+        overlaps = matrix_in(block.slots, 1, count, count, False)
+        fill_rows(overlaps, block.ones[0, :count])
+        multiply(overlaps, rows, rows.T, ADD, block.cursor)
+        _one_by_one(network, overlaps, sums, block.labels)
+        copy(changes := sums, network.layers[0, :count, : sums.shape[1]])
+        accumulate(block, 0, rows, changes, update)
+    else:
+        _one_by_one(network, rows, rows, block.labels)
 
 
 @jit_noalloc
-def _put_layer(layer: Array, W: Array, b: Array) -> None:
-    copy(layer, W)
-    for c in range(layer.shape[1]):
-        layer[BIAS, c] = b[c] if c < len(b) else -math.inf  # the padding gets no probability
-        layer[NUMBERS, c] = c
-
-
-@compile_once
-@jit_noalloc
-def _descend(
-    X: Array,
-    y: Array,
-    order: Array,
-    step: float,
-    layers: Array,
-    widths: Array,
-    is_tanh: bool,
-    binary: bool,
-) -> None:
-    last = len(layers) - 1
-    for n in range(len(order)):
-        row, soon = order[n], order[min(n + LEAD, len(order) - 1)]
-        prefetch(y, soon)
-        prefetch(X, soon, 0)
-        inputs = X[row]
+def _one_by_one(network: Network, rows: Array, sums: Array, labels: Array) -> None:
+    """If updates are deferred, `rows` are overlaps, and `sums` take the place of the first bias."""
+    layers, widths, step, is_tanh, binary, deferred = network
+    first, last = layers[0], len(layers) - 1
+    for n in range(len(labels)):
+        inputs = rows[n, :n] if deferred else rows[n]
+        for c in range(0, widths[0] * deferred, lanes(first)):
+            store(first[BIAS], c, load_part(sums, n, c) + load(first[PADDING], c))
         for i in range(last):
-            inputs = _hidden_values(layers[i], inputs, widths[i + 1], is_tanh)
-        _output_changes(layers[last], inputs, widths[last + 1], y[row], step, binary)
+            inputs = _hidden_values(layers[i], inputs, widths[i], is_tanh)
+        _output_changes(layers[last], inputs, widths[last], labels[n], step, binary)
         for i in range(last, 0, -1):
-            _send_back(layers[i], layers[i - 1], widths[i], widths[i + 1], is_tanh)
-            _update(layers[i], layers[i - 1, VALUES, : widths[i]], widths[i + 1])
-        _update(layers[0], X[row], widths[1])
+            _send_back(layers[i], layers[i - 1], widths[i - 1], widths[i], is_tanh)
+            _update(layers[i], layers[i - 1, VALUES, : widths[i - 1]], widths[i])
+        if deferred:
+            for c in range(0, widths[0], lanes(first)):
+                store(first, n, c, load(first[CHANGES], c))
+        else:
+            _update(first, rows[n], widths[0])
 
 
 @inlined

@@ -4,7 +4,7 @@ from typing import Any
 import numpy as np
 
 from impls import Array
-from impls.vectorized.blocks import row_blocks
+from impls.vectorized.blocks import gathered, row_blocks
 from impls.vectorized.probability import sigmoid, softmax_errors
 from impls.vectorized.product import dot
 
@@ -29,7 +29,7 @@ def softmax_sgd(
         at = (W, b) if len(blocks) == 1 else (W.copy(), b.copy())
         for block in blocks:
             rows = batch[block]
-            dW, db = _softmax_share(X.take(rows, axis=0), y[rows], *at, step / len(batch))
+            dW, db = _softmax_share(gathered(X, rows), y[rows], *at, step / len(batch))
             W -= dW
             b -= db
     return W, b

@@ -1,7 +1,7 @@
 import numpy as np
 
 from impls import Array, Layers
-from impls.vectorized.blocks import LEAST_ROWS, row_blocks
+from impls.vectorized.blocks import LEAST_ROWS, gathered, row_blocks
 from impls.vectorized.probability import sigmoid, softmax_errors
 from impls.vectorized.product import dot
 
@@ -50,7 +50,7 @@ def mlp_sgd(
         at = parameters if len(blocks) == 1 else [array.copy() for array in parameters]
         for block in blocks:
             rows, scale = batch[block], step / len(batch)
-            share = _share(X.take(rows, axis=0), y[rows], at[:depth], at[depth:], activation, scale)
+            share = _share(gathered(X, rows), y[rows], at[:depth], at[depth:], activation, scale)
             for array, change in zip(parameters, share, strict=True):
                 array -= change
     return parameters[:depth], parameters[depth:]

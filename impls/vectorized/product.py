@@ -4,5 +4,5 @@ from impls import Array
 
 
 def dot(a: Array, b: Array) -> Array:
-    """`@` is slower on small arrays, but `.dot` skips a lone 0, and so loses 0 · NaN."""
-    return a.dot(b) if a.size > 1 and b.size > 1 else a @ b
+    """`@` is slower on small arrays, but `.dot` loses a lone 0 · NaN, and copies strided blocks."""
+    return a.dot(b) if a.size > 1 and b.size > 1 and a.flags.forc and b.flags.forc else a @ b

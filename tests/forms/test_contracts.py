@@ -220,7 +220,14 @@ def test_the_container_does_not_matter(form, kernel, container):
     for dtype in [np.float64] + [np.float32] * (container not in ("list", "nullable pandas")):
         arguments = example(kernel, dtype)
         wrapped = converted(arguments, CONTAINERS[container])
-        assert_same(call(form, kernel, wrapped), call(form, kernel, arguments))
+        ours, theirs = call(form, kernel, wrapped), call(form, kernel, arguments)
+        if container == "Fortran" or "pandas" in container:  # summed as they lie, in another order
+            for a, b in zip(ours, theirs, strict=True):
+                np.testing.assert_allclose(
+                    a, b, 0, 4 * np.finfo(dtype).eps * abs(b).max(), strict=True
+                )
+        else:
+            assert_same(ours, theirs)
 
 
 # Memory and empty inputs

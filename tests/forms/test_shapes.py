@@ -1,5 +1,7 @@
 """The fast forms agree with the loops on any shape, on one thread and on several."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from hotkernels.bench.kernels import KERNELS, mlp_sgd, nb_log_likelihood
@@ -80,7 +82,7 @@ def test_many_blocks_on_up_to_five_threads(name, shape, dtype, monkeypatch):
 
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
 @pytest.mark.parametrize("C", [1, 2, 3, 8, 9, 16, 17, 40])
-@pytest.mark.parametrize("D", [1, 3, 20, 130])
+@pytest.mark.parametrize("D", [1, 3, 20, 49, 130])
 def test_single_samples(D, C, dtype):
     assert_agreement("softmax_sgd", dtype, 20, {"D": D, "C": C, "batch": 1, "visits": 70})
 
@@ -88,16 +90,29 @@ def test_single_samples(D, C, dtype):
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
 @pytest.mark.parametrize("activation", ["tanh", "logistic"])
 @pytest.mark.parametrize(
-    "layers", ["1-1", "3-2", "2-4-1", "5-1-3", "9-17-8-16-1", "64-64-70", "3-65-2"]
+    "layers",
+    [
+        "1-1",
+        "3-2",
+        "2-4-1",
+        "5-1-3",
+        "9-17-8-16-1",
+        "64-64-70",
+        "3-129-2",
+        "70-1",
+        "90-3-2",
+        "200-40-1",
+    ],
 )
-def test_single_samples_of_a_network(layers, activation, dtype):
-    shape = {"layers": layers, "activation": activation, "batch": 1, "visits": 50}
+@pytest.mark.parametrize("data", ["normal", "sparse"])
+def test_single_samples_of_a_network(layers, activation, data, dtype):
+    shape = {"layers": layers, "activation": activation, "batch": 1, "visits": 50, "data": data}
     assert_agreement("mlp_sgd", dtype, 20, shape)
 
 
 @pytest.mark.parametrize("form", [vectorized, numba])
 @pytest.mark.parametrize("value", [np.inf, np.nan])
-@pytest.mark.parametrize("layers", ["3-1", "3-2", "3-5-1", "3-5-4-3"])
+@pytest.mark.parametrize("layers", ["3-1", "3-2", "3-5-1", "3-5-4-3", "60-1", "60-20-3"])
 @pytest.mark.parametrize("visit", [0, -1])
 def test_a_single_sample_that_is_not_finite_spoils_what_it_does_in_the_loops(
     form, value, layers, visit
@@ -139,3 +154,21 @@ def test_a_subnormal_variance(form):
     X[:, 0], means[0, 0], variances[0, 0] = 0, 0, 1e-315
     expected = loops.nb_log_likelihood(X, means, variances)
     np.testing.assert_allclose(form.nb_log_likelihood(X, means, variances), expected, rtol=1e-13)
+
+
+@pytest.mark.parametrize("form", [vectorized, numba])
+@pytest.mark.parametrize("D", [2, 7, 70])
+@pytest.mark.parametrize("name", sorted(KERNELS.keys() - {"trig_features"}))
+def test_column_major_data_gives_the_same_and_is_not_copied(name, D, form):
+    shape = {"layers": f"{D}-3-1"} if "mlp" in name else {"D": D}
+    shape |= {"C": 2} if not name.startswith(("mlp", "binary")) else {}
+    shape |= {"batch": 5, "visits": 50} if "sgd" in name else {}
+    X, *rest = KERNELS[name].inputs(np.random.default_rng(0), 3_000_003 // D, **shape)
+    expected, X = getattr(form, name)(X, *rest), np.asfortranarray(X)
+    tracemalloc.start()
+    result = nested.arrays(getattr(form, name)(X, *rest))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak - sum(array.nbytes for array in result) < X.nbytes / 2
+    for ours, theirs in zip(result, nested.arrays(expected), strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-10, atol=1e-13)

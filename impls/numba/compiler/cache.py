@@ -24,7 +24,7 @@ def keep_on_disk(dispatcher: Any, source: bytes) -> None:
 
 def stamp_of(*folders: Path) -> bytes:
     files = (path for folder in folders for path in sorted(folder.rglob("*.py")))
-    versions = f"{numba.__version__} {sys.version}".encode()
+    versions = f"{numba.__version__} {sys.version} {numba.config.BOUNDSCHECK}".encode()
     return hashlib.sha256(b"".join([versions, *map(Path.read_bytes, files)])).digest()
 
 

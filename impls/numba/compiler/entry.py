@@ -24,7 +24,8 @@ def entry(function: Function) -> Function:
     """Callable from Python, without the GIL. It compiles once for each dtype of its first argument.
 
     Its arguments must keep their types from call to call, since Numba's dispatch is skipped: that
-    would compile again for read-only arrays, and for every depth of a network.
+    would compile again for read-only arrays, and for every depth of a network. A matrix that comes
+    first may be column-major.
     """
     body = compile_once(jit(function))
 
@@ -39,7 +40,9 @@ def entry(function: Function) -> Function:
         dtype = arguments[0].dtype
         if dtype not in compiled:
             keep_on_disk(dispatcher, _SOURCE)
-            compiled[dtype] = dispatcher.compile((_type_of(arguments, dtype),))
+            data, *others = _type_of(arguments, dtype)
+            data = data.copy(layout="A") if data.ndim == 2 else data
+            compiled[dtype] = dispatcher.compile((types.Tuple([data, *others]),))
         return compiled[dtype](arguments)
 
     return from_python
@@ -79,9 +82,9 @@ def _borrow(context: Any, builder: ir.IRBuilder, kind: types.Type, value: ir.Val
     strides = [cgutils.intp_t(kind.dtype.bitwidth // 8)]
     for length in shape[:0:-1]:
         strides.insert(0, builder.mul(strides[0], length))
-    if kind.layout != "C":
-        several = builder.icmp_signed(">", shape[0], cgutils.intp_t(1))
-        strides[0] = builder.select(several, given[0], strides[0])
+    for axis in range(kind.ndim if kind.layout != "C" else 0):
+        several = builder.icmp_signed(">", shape[axis], cgutils.intp_t(1))
+        strides[axis] = builder.select(several, given[axis], strides[axis])
     array.strides = cgutils.pack_array(builder, strides)
     array.meminfo = cgutils.get_null_value(array.meminfo.type)
     return array._getvalue()

@@ -12,7 +12,7 @@ from numba.core import cgutils
 
 from impls import Array
 from impls.numba.compiler.decorators import jit_noalloc
-from impls.numba.linalg.layout import address_of, on_stack
+from impls.numba.linalg.layout import address_of, is_row_major, on_stack
 from impls.numba.simd.memory import BYTE_POINTER, CACHE_LINE, Memory, as_index, least, plus
 from impls.numba.simd.vector import lanes, primitive
 
@@ -35,7 +35,7 @@ def aim(cursor: Array, X: Array, order: Array, start: int, size: int, products: 
     """At the block from `start` on, to arrive within about `products` multiplications a row."""
     count, row_bytes = min(size, (len(order) or len(X)) - start), X.shape[1] * X.itemsize
     cursor[AT], cursor[END], cursor[RATE] = address_of(cursor, 0), NEVER, 0
-    if count <= 0 or (len(order) and row_bytes < LEAST_HOP):
+    if count <= 0 or not is_row_major(X) or (len(order) and row_bytes < LEAST_HOP):
         return
     cursor[RATE] = int(row_bytes * lanes(X) * 2**RATE_BITS / products) + 1
     cursor[AT] = address_of(X, order[start] if len(order) else start)

@@ -8,7 +8,7 @@ import numpy as np
 from impls import Array, Function
 from impls.numba.compiler.decorators import inlined, jit, jit_noalloc, named
 from impls.numba.compiler.entry import entry
-from impls.numba.linalg.layout import is_row_major, matrix_in, padded, scratch, uncleared, view
+from impls.numba.linalg.layout import is_row_major, matrix_in, padded, scratch, uncleared
 from impls.numba.linalg.lookahead import LEAST_HOP, aim, idle_cursor
 from impls.numba.linalg.transpose import copy
 from impls.numba.runtime.parameters import Model
@@ -93,7 +93,7 @@ def over_blocks(make_plan: Function) -> Callable[[Function], Function]:
 
 @jit
 def _scratch_for(X: Array, gathered: bool, size: int, plan: Plan) -> tuple:
-    copies = gathered or plan.column_major or plan.both_ways
+    copies = gathered or plan.column_major or plan.both_ways or not is_row_major(X)
     length = padded(size, lanes(X)) * padded(X.shape[1], lanes(X)) if copies else 0
     labels, skips = np.empty(size, np.int64), np.empty(2, np.bool_)
     skips[0], skips[1] = plan.skip_zeros, plan.skip_zeros_back
@@ -117,8 +117,14 @@ def _take(
         rows = matrix_in(row_scratch, 0, count, D, plan.column_major and lanes(X) > D)
         labels = label_scratch[:count]
         _gather(rows, labels, X, y, order, start)
+    elif is_row_major(X):
+        rows, labels = X[start : start + count], y[start : start + count]
     else:
-        rows, labels = view(X, start, count, D, D, 1), y[start : start + count]
+        rows, labels = (
+            matrix_in(row_scratch, 0, count, D, plan.column_major),
+            y[start : start + count],
+        )
+        copy(rows, X[start : start + count])
     return by_columns(rows, row_scratch) if plan.column_major else rows, labels
 
 
@@ -141,7 +147,7 @@ def _gather(rows: Array, labels: Array, X: Array, y: Array, order: Array, start:
         prefetch(y, soon)
         prefetch(X, soon, D - 1)
         labels[n] = y[row]
-        if D < L:
+        if D < L or not is_row_major(X):
             for d in range(D):
                 rows[n, d] = X[row, d]
         else:

@@ -36,10 +36,10 @@ def add_to(total: Model, more: Model) -> None:
         array += addend
 
 
-def aligned(shape: tuple[int, ...], like: Array) -> Array:
+def aligned(shape: tuple[int, ...], like: Array, always: bool = False) -> Array:
     """Empty, and on a vector boundary if it is large. Off one, a product loses 15%."""
     size = math.prod(shape) * like.itemsize
-    if size < WORTH_ALIGNING:
+    if size < WORTH_ALIGNING and not always:
         return np.empty(shape, like.dtype)
     raw = np.empty(size + VECTOR_BYTES, np.uint8)
     address = ctypes.addressof(ctypes.c_char.from_buffer(raw))  # `raw.ctypes` takes 1 µs
