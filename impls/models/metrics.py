@@ -16,7 +16,8 @@ def predictions(logits: ArrayLike) -> Array:
 def log_probabilities(logits: ArrayLike) -> Array:
     """The (N, C) log probabilities in float64, finite even where the probabilities round to 0."""
     with np.errstate(all="ignore"):
-        return log_softmax(_per_class(logits).astype(np.float64), axis=1)
+        # Column-major, so that NumPy's inner loops run along the long side.
+        return log_softmax(_per_class(logits).astype(np.float64, order="F"), axis=1)
 
 
 def accuracy(logits: ArrayLike, y: ArrayLike) -> float:
