@@ -109,6 +109,8 @@ class Standings:
     def _beats(self, entry: Entry, rival: Entry) -> bool:
         if not entry.arrives or not rival.attempts or entry.seconds >= rival.seconds:
             return False
+        if not rival.arrives and min(rival.times) <= entry.seconds:
+            return False
         return self._lead(entry, rival).verdict == "faster"
 
     def resolution(self, entry: Entry, rival: Entry) -> float:

@@ -90,7 +90,10 @@ def resolution(standings: Standings, entry: Entry, rivals: Iterable[Entry]) -> s
 
 def lead(entry: Entry, rival: Entry) -> str:
     """By how much `entry` is ahead of a rival that it beats."""
-    return ("" if rival.arrives else "at least ") + text.times(rival.seconds / entry.seconds)
+    if rival.arrives:
+        return text.times(rival.seconds / entry.seconds)
+    # A step that fails on most seeds may be a little too large, so its best seed sets the bound.
+    return f"at least {text.times(min(rival.times) / entry.seconds)}"
 
 
 def verdict(standings: Standings, entry: Entry, rival: Entry) -> str:
@@ -108,6 +111,8 @@ def time_to_target(entry: Entry) -> str:
         return "search cut short"
     if entry.arrives:
         return text.seconds(entry.seconds)
+    if entry.arrivals:
+        return f"reached on only {len(entry.arrivals)} of {len(entry.attempts)} seeds"
     if all(run.outcome != "not reached" for run in entry.attempts):
         return "diverged"
     return f"not reached in {text.seconds(entry.seconds)}"

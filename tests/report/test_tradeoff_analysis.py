@@ -11,6 +11,7 @@ from hotkernels.results.tradeoffs import Attempt, Method, Point, Score
 
 SIZES = 2 ** np.arange(12)
 QUICK, SLOW = [1.0, 1.1, 0.9], [10.0, 11.0, 9.0]
+MOSTLY_MISSED = ["reached", "not reached", "diverged"]
 
 
 def method(times, outcomes=None, search="bracketed", size=1, curve=()):
@@ -39,6 +40,8 @@ def method(times, outcomes=None, search="bracketed", size=1, curve=()):
         (method([0.5, 3.0, 30.0]), "tie", "3.00 s"),
         (method([8.0], ["not reached"]), "at least 8.00× later", "not reached in 8.00 s"),
         (method([1.05], ["not reached"]), "unsettled", "not reached in 1.05 s"),
+        (method([6, 9, 9], MOSTLY_MISSED), "at least 6.00× later", "reached on only 1 of 3 seeds"),
+        (method([0.9, 1e5, 1e5], MOSTLY_MISSED), "unsettled", "reached on only 1 of 3 seeds"),
         (method([0.01], ["diverged"]), "unsettled", "diverged"),
         (method(SLOW, search="cut"), "unsettled", "10.0 s"),
         (method(SLOW, search="edge"), "unsettled", "10.0 s"),
@@ -128,3 +131,8 @@ def test_a_tie_names_the_least_difference_that_would_have_shown(share, verdict):
 def test_accuracy_interval_is_wilsons():
     z2 = 1.959964**2
     assert accuracy_interval(1.0, 30) == pytest.approx((30 / (30 + z2), 1))
+
+
+def test_a_tie_of_wild_seeds_says_that_it_shows_little():
+    wild = Standings([method([1, 90, 0.1]), method(QUICK)], "numba")
+    assert "even a 10× difference" in words.resolution(wild, wild.entries[1], wild.entries)

@@ -175,3 +175,9 @@ def test_a_model_that_never_picks_the_rare_class_can_still_beat_guessing():
     rng, y = np.random.default_rng(0), (np.arange(1000) < 30).astype(np.int64)
     assert measure.beats_guessing(rng.normal(y[:, None] - 9, 1), y)
     assert sum(measure.beats_guessing(each, y) for each in rng.normal(size=(200, 1000, 1))) <= 6
+
+
+@pytest.mark.parametrize("capped", [False, True])
+def test_a_recipe_at_the_end_of_its_search_says_so(advised, capped):
+    said = section.as_text(advised.advice.model_copy(update={"capped": capped}))
+    assert ("most epochs that this profile tries" in said) == capped

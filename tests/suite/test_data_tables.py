@@ -117,6 +117,12 @@ def test_labels_may_be_any_values(read, written, classes):
     assert read("x,y\n" + "".join(f"0.5,{label}\n" for label in written * 3)).classes == classes
 
 
+def test_the_case_of_a_label_column_counts_only_between_namesakes(read):
+    rows = "".join(f"{i % 2},{i / 7},{'ab'[i % 3 > 0]}\n" for i in range(30))
+    assert set(read(f"Kind,size,other\n{rows}", "kind").labels) == {0, 1}
+    assert set(read(f"Kind,size,kind\n{rows}", "kind").labels) == {"a", "b"}
+
+
 def test_true_and_false_are_features(read):
     dataset = read("wet,y\n" + "True,a\nfalse,b\n\n" * 3)
     assert dataset.X.ravel().tolist() == [1, 0] * 3
