@@ -48,7 +48,7 @@ def _both(rows: int, features: int = 20, blocks: int = 5) -> tuple[Table, ...]:
 LARGE = (*_both(100_000, blocks=8), *_both(10_000, 200, blocks=8))
 PLANS = frozendict(
     quick=(Table(1), Table(1000, frame=True)),
-    default=(Table(1), *_both(5000), Table(1_000_000, models=("linear",))),
+    default=(Table(1), *_both(3000), Table(1_000_000, 8, models=("linear",))),
     full=(*_both(1), *_both(100), *_both(10_000), *LARGE, Table(1_000_000)),
 )
 
@@ -112,10 +112,12 @@ def _pair(model: str, X: Any, y: Any) -> tuple[Any, Callable[[Any, Any], Any] | 
 def _require_agreement(job: str, ours: Any, theirs: Any) -> None:
     if ours.shape != theirs.shape:
         raise CallFailed(f"{job} has shape {ours.shape}, and scikit-learn's {theirs.shape}")
-    same = np.isclose(ours, theirs, TOLERANCE, 0) if theirs.dtype.kind == "f" else ours == theirs
-    if not same.all():
-        at = same.argmin()
-        raise CallFailed(f"{job} gives {ours.item(at)!r}, and scikit-learn {theirs.item(at)!r}")
+    equal = partial(np.isclose, rtol=TOLERANCE, atol=0) if theirs.dtype.kind == "f" else np.equal
+    # A column at a time, or the temporaries would set the run's peak of memory.
+    for mine, expected in zip(np.atleast_2d(ours.T), np.atleast_2d(theirs.T), strict=True):
+        if not (same := equal(mine, expected)).all():
+            found, wanted = mine.item(same.argmin()), expected.item(same.argmin())
+            raise CallFailed(f"{job} gives {found!r}, and scikit-learn {wanted!r}")
 
 
 def _time(ours: Call, theirs: Call, blocks: int) -> dict[str, Timing]:
