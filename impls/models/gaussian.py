@@ -10,6 +10,8 @@ from impls import Array
 from impls.models import checks
 from impls.models.classifier import Classifier
 
+NEAR = 5  # standard deviations
+
 
 class _Moments(NamedTuple):
     """`overall` is each feature's variance over all rows: exactly 0 for a constant one."""
@@ -49,12 +51,16 @@ class _Gaussian(Classifier):
         return self
 
     def _moments(self, X: Array, y: Array) -> _Moments:
-        """In two passes, since squares about anything but the mean would cancel."""
+        """Summed about a row of each class. If that is far out, the squares would cancel."""
         class_sums, counts = checks.class_steps(self.form).class_sums, np.bincount(y)[:, None]
-        priors, origins = counts[:, 0] / len(y), np.tile(X[0], (len(counts), 1))
-        rough = origins + class_sums(X, y, origins)[0] / counts
-        shifts, squares = (sums / counts for sums in class_sums(X, y, rough))
-        means, variances = rough + shifts, np.maximum(squares - shifts**2, 0)
+        members = np.empty(len(counts), np.int64)
+        members[y] = np.arange(len(y))
+        priors, means = counts[:, 0] / len(y), X[members]
+        for _ in range(2):
+            shifts, squares = (sums / counts for sums in class_sums(X, y, means))
+            means, variances = means + shifts, np.maximum(squares - shifts**2, 0)
+            if (shifts**2 <= NEAR**2 * variances).all():
+                break
         offsets = means - means[0]
         return _Moments(
             priors, means, variances, priors @ (variances + (offsets - priors @ offsets) ** 2)

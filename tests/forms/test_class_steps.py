@@ -43,6 +43,15 @@ def test_class_statistics_keep_their_digits_far_from_zero(form, N, D, layout):
     np.testing.assert_allclose(model.variances_, [e.var(axis=0) + added for e in groups], 1e-11)
 
 
+@forms
+def test_an_outlier_costs_the_variances_no_digits(form):
+    data, y = np.random.default_rng(0).normal(size=(100_000, 4)), np.arange(100_000) % 2
+    data[:2], data[-2:] = 1e3, 1e3
+    expected = [data[y == c].astype(np.longdouble).var(axis=0) for c in range(2)]
+    found = NaiveBayes(smoothing=0, form=form).fit(data, y).variances_
+    np.testing.assert_allclose(found, expected, rtol=1e-12)
+
+
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("value", [np.inf, -np.inf, np.nan])
 @pytest.mark.parametrize(
