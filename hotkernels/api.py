@@ -34,6 +34,7 @@ from hotkernels.worker import START_UP_SECONDS, GuestWorker, RemoteRunner
 REFERENCE_DEADLINE = 600  # seconds, on the user's own calls
 BLOCKS = 5, 12  # least and most
 SECONDS_A_SIZE = 4  # which set the number of blocks
+BUSY = "Other programs were using the cores, which slows threaded code most. Time it again."
 
 
 class Options(TypedDict, total=False):
@@ -202,6 +203,9 @@ class _Trial(ExitStack):
             entrants = dict.fromkeys(name for name in self._functions if name not in case.untimed)
             blocks = min(max(int(SECONDS_A_SIZE / (2 * seconds + 1e-9)), BLOCKS[0]), BLOCKS[1])
             time_case(checks, given, case, entrants, blocks)
+        if conditions.is_busy():
+            for name in filter(lambda name: not checks.failures(name), self._rewrites):
+                checks.note(name, BUSY)
 
     def rewrites(self) -> list[Rewrite]:
         return [

@@ -12,15 +12,22 @@ from . import figures
 from .verdicts import measurements
 
 
+class _Shown(Figure):
+    """A notebook draws a plain figure only after pyplot has been used."""
+
+    def _repr_html_(self) -> str:
+        with figures.style():
+            return figures.image(self, "Time per call")
+
+
 def figure(benchmark: Verdict) -> Figure:
     rows = [row for row in measurements(benchmark) if not math.isnan(row["seconds"])]
     curves: dict[str, list] = {}
     for row in rows:
-        curves.setdefault(" ".join(filter(None, [row["function"], row.get("shape")])), []).append(
-            row
-        )
+        label = " ".join(filter(None, [row["function"], row.get("shape")]))
+        curves.setdefault(label, []).append(row)
     with figures.style():
-        drawn = figures.panel((6, 3.8))
+        drawn = _Shown(figsize=(6, 3.8), layout="constrained")
         axes = drawn.subplots()
         if len({row["size"] for row in rows}) < 2:
             bars = axes.barh(list(curves), [points[0]["seconds"] for points in curves.values()])

@@ -1,11 +1,13 @@
 """The same conditions for every rival: threads, cores, the allocator, and quiet between blocks."""
 
 import ctypes
+import hashlib
 import os
 import platform
 import sys
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 lazy import threadpoolctl
@@ -21,6 +23,7 @@ THREAD_SETTINGS = (
 # OpenBLAS's idle threads then spin for about 2²² cycles: long enough to stay ready between calls,
 # and short enough to wait out before a rival's turn.
 SHORT_SPIN = {"OPENBLAS_THREAD_TIMEOUT": "22"}
+IDLE_SHARE = 0.7  # of the cores
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
@@ -77,6 +80,23 @@ def wait_for_idle_threads(longest: float = 0.3) -> None:
         time.sleep(nap)
         if time.process_time() - before < nap / 4:
             return
+
+
+def is_busy() -> bool:
+    """Whether other programs keep a thread for each core from running, twice in a row."""
+    data, span = bytes(2**18), max(0.02, 10 * cpu_tick())
+
+    def spin(stop: float) -> None:
+        while time.perf_counter() < stop:
+            hashlib.sha256(data)  # it releases the GIL
+
+    def share() -> float:
+        with ThreadPoolExecutor(cores := all_cores()) as pool:
+            wall, cpu = time.perf_counter(), time.process_time()
+            list(pool.map(spin, [wall + span] * cores))
+            return (time.process_time() - cpu) / (time.perf_counter() - wall) / cores
+
+    return share() < IDLE_SHARE and share() < IDLE_SHARE
 
 
 def peak_resident_bytes() -> int | None:

@@ -19,18 +19,18 @@ def build(run: Run) -> Section | None:
 
 
 def _sentences(kernel: KernelResult) -> list[str]:
-    """Each of a user's columns against the baseline, the Numba form and their earlier columns."""
+    """Each of a user's columns against the baseline, the Numba form and their column before it."""
     cases, ours = eligibility.ranked(kernel), speed.with_role(kernel, "fast")
-    rivals, sentences = speed.with_role(kernel, "baseline", "fast") if ours else [], []
+    fixed = speed.with_role(kernel, "baseline", "fast") if ours else [kernel.baseline]
+    place = "" if kernel.name == kernel.baseline else f"On {kernel.name}, "
+    previous, sentences = list[str](), []
     for name in speed.with_role(kernel, "user") if ours else kernel.labels:
         parts = [
             wording.compared_with(speed.overall(duels), kernel.labels[rival])
-            for rival in rivals
-            if (duels := speed.duels(cases, name, [rival]))
+            for rival in dict.fromkeys(fixed + previous)
+            if rival != name and (duels := speed.duels(cases, name, [rival]))
         ]
         if parts:
-            sentences.append(
-                f"On {kernel.name}, {kernel.labels[name]} is {wording.listing(parts)}."
-            )
-        rivals.append(name)
+            sentences.append(f"{place}{kernel.labels[name]} is {wording.listing(parts)}.")
+        previous = [name]
     return sentences

@@ -9,6 +9,7 @@ import pytest
 import hotkernels
 from hotkernels import results
 from hotkernels.runner import Runner, Schedule
+from hotkernels.timing import conditions
 from hotkernels.timing.feeding import Feed
 
 
@@ -65,6 +66,7 @@ def test_it_prints_plots_and_saves(result, tmp_path):
     assert "WRONG" in str(result)
     assert "| rewrite | 300 |" in result.to_markdown()
     assert len(result.plot().axes[0].lines) == 2
+    assert result.plot()._repr_html_().startswith("<img")
     page = result.save(tmp_path / "new")
     assert "stable" in page.read_text("utf-8")
     assert results.load(page.parent).kernels[0].cases == result.record.cases
@@ -125,3 +127,11 @@ def test_lazy_results_are_forced_on_the_clock(spent):
 
     assert timed(lambda x: {"out": [Pending()]}, 1.5)[1] == pytest.approx(1e-3)
     assert timed(lambda x: (spent(1e-3) for _ in range(2)), 1.5)[1] == pytest.approx(2e-3)
+
+
+@pytest.mark.parametrize("share", [0.4, 1])
+def test_a_busy_machine_is_told_from_an_idle_one(share, monkeypatch):
+    monkeypatch.setattr(conditions, "cpu_tick", lambda: 0)
+    cores = conditions.all_cores()
+    monkeypatch.setattr(time, "process_time", lambda: time.perf_counter() * share * cores)
+    assert conditions.is_busy() == (share < 1)
