@@ -37,6 +37,8 @@ def moved(arguments: Any, seed: Rng | int, by: float = 0.1) -> Any:
             return restored(_shrunk(array, rng, by), array)
         if array.ndim == 0:
             return array
+        if array.dtype.kind == "f" and by > 0.01 and len(np.unique(array)) == 1:  # as from np.ones
+            return restored(array * rng.integers(1, 3, array.shape).astype(array.dtype), array)
         if _direction(array) or _triangle(array):  # shuffling would change nothing, or too much
             small = array.dtype.kind in "iuf" and np.abs(array, dtype=float).max() < 2**30
             labels = 3 * len(np.unique(array)) < array.size

@@ -208,6 +208,7 @@ WRONG = {
         (np.r_[1, x - 1.5],),
         "picked",
     ),
+    "ignored weights": (np.dot, lambda x, w: x.sum(), (x, np.ones(len(x))), "off by more"),
     "later": (np.sum, tiring(), (x,), "state"),
     "same objects": (distances, by_identity(), (X, centres), "new values in centres"),
     "one buffer": (np.cumsum, one_buffer(), (x,), "overwrote"),
@@ -331,7 +332,7 @@ def test_the_callers_arguments_are_not_touched_and_keep_their_layout():
 
 
 def test_a_difference_that_an_example_of_whole_numbers_hides_is_a_note():
-    verdict = hotkernels.check(np.square, np.abs, args=(np.ones(9),))
+    verdict = hotkernels.check(np.square, np.abs, args=(np.arange(9.0) % 2,))
     assert verdict.ok
     assert "(fractions)" in verdict.rewrites[0].notes[0]
 
