@@ -19,7 +19,7 @@ from . import probes
 STEPS = 1_000_000
 EVALUATIONS = 2**20
 VALUES_BYTES = 2**13  # with their results, these stay in the first-level cache
-CACHED_SIZES = [2**power for power in range(14, 27)]
+CACHED_SIZES = [base << power for power in range(13, 25) for base in (2, 3)]
 LEAST_STREAM_BYTES = 2**27
 MOST_STREAM_BYTES = 2**29
 DTYPES = (np.dtype("float64"), np.dtype("float32"))

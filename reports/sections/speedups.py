@@ -76,7 +76,7 @@ def _field_table(ranked: Ranked, field: dict[str, list[Duel]]) -> dict[str, Any]
         if duels := field[kernel.name]:
             groups = [[d for d in duels if d.is_long and d.case.setting == s] for s in settings]
             groups.append([duel for duel in duels if not duel.is_long])
-            worst = min(duels, key=lambda duel: duel.ratio.value)
+            worst = min(duels, key=lambda duel: (not duel.is_long, duel.ratio.value))
             setting = wording.setting(worst.case.dtype, worst.case.threads)
             unseen = [duel for duel in duels if duel.is_long and duel.case.held_out]
             rows.append(
