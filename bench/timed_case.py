@@ -37,6 +37,7 @@ class TimedCase:
         if hard_cases:
             self.checks.check_hard_cases(name, self.case.dtype)
         reason = self._obstacle(name)
+        self._let_go(name)  # of its copy of the arguments, and its result
         if reason:
             self.case.untimed[name] = reason
         return reason
@@ -53,8 +54,11 @@ class TimedCase:
         """pytest keeps every test's fixtures until the session ends, so let go of the arrays."""
         del self.input
         for name in [*self.case.timings, *self.case.untimed]:
-            with suppress(CallFailed):
-                self.checks.columns[name].runner.hold(None)
+            self._let_go(name)
+
+    def _let_go(self, name: str) -> None:
+        with suppress(CallFailed):
+            self.checks.columns[name].runner.hold(None)
 
     def _obstacle(self, name: str) -> str | None:
         checks, given, column = self.checks, self.input, self.checks.columns[name]

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import functools
 import numbers
 import sys
 from collections.abc import Callable
@@ -27,16 +28,17 @@ def mapped(
 
     Lists of numbers, columns, tensors and sparse arrays all reach `on_array` as NumPy arrays.
     """
-    done: dict[int, Any] = {}
+    return _visit({}, on_array, on_number, on_index, value)
 
-    def visit(part: Any) -> Any:
-        if isinstance(part, numbers.Number):
-            return on_number(part)
-        if id(part) not in done:
-            done[id(part)] = part, _rebuilt(part, visit, on_array, on_index)
-        return done[id(part)][1]
 
-    return visit(value)
+def _visit(done: dict, on_array: Change, on_number: Change, on_index: Change, part: Any) -> Any:
+    """No closure: one that calls itself would keep every array until the next collection."""
+    if isinstance(part, numbers.Number):
+        return on_number(part)
+    if id(part) not in done:
+        visit = functools.partial(_visit, done, on_array, on_number, on_index)
+        done[id(part)] = part, _rebuilt(part, visit, on_array, on_index)
+    return done[id(part)][1]
 
 
 def _rebuilt(value: Any, visit: Change, on_array: Change, on_index: Change) -> Any:

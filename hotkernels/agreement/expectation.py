@@ -60,7 +60,8 @@ class Expectation:
         self.allowed = {} if self.outcome.raised else self._first_allowance()
         self.uncertainty: dict[str, Any] = dict.fromkeys(self.numbers, 0.0)  # of the reference
         self.shape_is_unstable = self.is_random = False
-        self._questions = self._ask_more()
+        # Begun only if needed: it refers back to this, which keeps large arrays from being freed.
+        self._questions: Iterator[bool] | None = None
 
     def leaves_of(self, outcome: Outcome, given: Arguments | None = None) -> dict[str, Any]:
         """Under the reference's paths. Raises `Misfit` for another structure."""
@@ -79,6 +80,7 @@ class Expectation:
 
     def look_closer(self) -> bool:
         """Asks the reference one more question. False if there is none left."""
+        self._questions = self._questions or self._ask_more()
         with np.errstate(all="ignore"):
             return next(self._questions, False)
 
