@@ -1,6 +1,7 @@
 """This machine's peak rates of arithmetic, functions and reading: the best of any probe."""
 
 import functools
+import math
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 
 from hotkernels.results import Limit, Run
 from hotkernels.timing import conditions
-from hotkernels.timing.clock import best_seconds
+from hotkernels.timing.clock import best_seconds, elapsed
 from impls import Array
 from impls.numba.simd.lanes import VECTOR_BYTES
 from impls.numba.simd.peaks import FLOPS_PER_LANE, multiply_add, read_all
@@ -17,12 +18,11 @@ from impls.numba.simd.peaks import FLOPS_PER_LANE, multiply_add, read_all
 from . import probes
 
 STEPS = 1_000_000
-EVALUATIONS = 2**20
+PROBE_SECONDS = 0.004
 VALUES_BYTES = 2**13  # with their results, these stay in the first-level cache
 CACHED_SIZES = [base << power for power in range(13, 25) for base in (2, 3)]
 LEAST_STREAM_BYTES = 2**27
 MOST_STREAM_BYTES = 2**29
-DTYPES = (np.dtype("float64"), np.dtype("float32"))
 
 
 def raise_in(run: Run, thread_counts: Iterable[int]) -> None:
@@ -51,25 +51,28 @@ def measure(threads: int, cache_bytes: int | None) -> Limit:
                 )
             )
 
-        filled = functools.partial(_aligned, threads)
+        def steady_rate(done: float, probe: probes.Probe, shares: list[Array]) -> float:
+            """With so many repeats that handing over to the threads is negligible."""
+            probe(shares[0], 1)
+            once = min(elapsed(functools.partial(probe, shares[0], 1)) for _ in range(3))
+            repeats = math.ceil(PROBE_SECONDS / once)
+            return rate(repeats * done, probe, shares, repeats)
+
         flops, functions = {}, {}
-        for dtype in DTYPES:
+        for dtype in map(np.dtype, ("float64", "float32")):
             done = STEPS * FLOPS_PER_LANE * VECTOR_BYTES // dtype.itemsize
-            flops[dtype.name] = rate(done, multiply_add, filled(VALUES_BYTES, dtype), STEPS)
-            repeats = EVALUATIONS * dtype.itemsize // VALUES_BYTES
+            values = _aligned(threads, 2 * VALUES_BYTES, dtype)
             functions[dtype.name] = {
-                name: max(
-                    rate(EVALUATIONS, probe, filled(2 * VALUES_BYTES, dtype), repeats)
-                    for probe in ways
-                )
+                name: max(steady_rate(len(values[0]) / 2, probe, values) for probe in ways)
                 for name, ways in probes.FUNCTIONS.items()
             }
-        stream = filled(stream_bytes // threads, DTYPES[0])
+            flops[dtype.name] = rate(done, multiply_add, values, STEPS)
+        stream = _aligned(threads, stream_bytes // threads, np.dtype("float64"))
         memory = max(rate(stream[0].nbytes, p, stream) for p in (read_all, lambda a: a.fill(0)))
         cached = {}
         for size in CACHED_SIZES:
-            shares, repeats = [a[: size // threads // 8] for a in stream], CACHED_SIZES[-1] // size
-            cached[size] = rate(repeats * shares[0].nbytes, probes.read_often, shares, repeats)
+            shares = [array[: size // threads // 8] for array in stream]
+            cached[size] = steady_rate(shares[0].nbytes, probes.read_often, shares)
     return Limit(
         threads=threads, flops=flops, bytes=memory, functions=functions, cached_bytes=cached
     )
