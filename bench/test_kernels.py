@@ -6,6 +6,7 @@ from typing import Any
 import pytest
 from hotkernels.bench import benchmark_row, first_call, plan
 from hotkernels.bench.plugin import RECORDER
+from hotkernels.bench.precompile import Wanted, precompile
 from hotkernels.bench.recorder import Recorder
 from hotkernels.bench.timed_case import TimedCase
 lazy from hotkernels.reports import wording
@@ -25,7 +26,17 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 
 @pytest.fixture(scope="module")
-def machine_limits(recorder: Recorder) -> Iterator[None]:
+def compiled(request: Any, recorder: Recorder) -> None:
+    tests = (item for item in request.session.items if "timed" in item.fixturenames)
+    chosen = (test.callspec.params for test in tests)
+    pairs = ((recorder.cases[params["timed"]], params["column"]) for params in chosen)
+    wanted = dict.fromkeys(Wanted(case.kernel, column, case.dtype) for case, column in pairs)
+    recorder.announce("compiling, which takes a minute the first time")
+    precompile(recorder.suite, wanted)
+
+
+@pytest.fixture(scope="module")
+def machine_limits(recorder: Recorder, compiled: None) -> Iterator[None]:
     if recorder.timing:
         recorder.announce("the machine's limits")
         recorder.measure_limits()
