@@ -15,6 +15,7 @@ from impls.numba.simd.vector import lanes, primitive
 
 BAND = 256  # rows of A at a time
 FIRST_LEVEL = 24_576  # bytes that are sure to stay in that cache
+DEPTH = min(FIRST_LEVEL // (MOST_VECTORS[4] * VECTOR_BYTES), 192)  # rows of B at a time
 
 # How to multiply: flags to add up.
 SET = 0
@@ -71,7 +72,7 @@ def _multiply(C: Array, A: Array, B: Array, how: int, onto: int, cursor: Array) 
     (M, K), stop = A.shape, 0
     while stop < K:
         first = stop
-        stop += min(TERMS, K - first) if sparse else _even_share(K - first, TERMS)
+        stop += min(TERMS, K - first) if sparse else _even_share(K - first, DEPTH)
         for top in range(0, M, BAND):
             band = A[top : top + BAND, first:stop]
             _by_outer_products(C[top:], band, B[first:stop], sparse, add, onto, cursor)
@@ -83,12 +84,9 @@ def _by_outer_products(
     C: Array, A: Array, B: Array, sparse: bool, add: bool, onto: int, cursor: Array
 ) -> None:
     """A piece of B, one tile wide, stays in the first-level cache while strips of A meet it."""
-    (M, K), L, terms = A.shape, lanes(C), _scratch_for_terms(A)
+    (M, K), L, marks = A.shape, lanes(C), _scratch_for_marks(A)[: BAND * sparse]
     if sparse:
-        mark_nonzeros(A, terms)
-    else:
-        for i in range(M):
-            terms[i] = ~(-2 << (K - 1))  # the lowest K bits
+        mark_nonzeros(A, marks)
     all_vectors, v, scratch = (C.shape[1] + L - 1) // L, 0, from_boundary(_scratch_for_piece(B))
     # A strip skips only what is 0 in all its rows, and one vector needs 8 to fill the pipelines.
     height = 1 if sparse else _height(M, 8 if all_vectors == 1 else 4)
@@ -102,7 +100,7 @@ def _by_outer_products(
         while i < M:
             rows = _height(M - i, height)
             end = M if rows < 4 else M - ((M - i) & (rows - 1))
-            outer_tiles(C[:, v * L :], A, piece, i, end, rows, vectors, terms, add, onto, cursor)
+            outer_tiles(C[:, v * L :], A, piece, i, end, rows, vectors, marks, add, onto, cursor)
             i = end
         v += vectors
 
@@ -144,10 +142,10 @@ def _even_share(left: int, most: int) -> int:
 
 
 @primitive(lambda _: types.intp[::1])
-def _scratch_for_terms(near: Memory) -> ir.Value:
+def _scratch_for_marks(near: Memory) -> ir.Value:
     return on_stack(near, types.intp, BAND)
 
 
 @primitive(lambda B: B.dtype[::1])
 def _scratch_for_piece(B: Memory) -> ir.Value:
-    return on_stack(B, B.kind.dtype, (TERMS * MOST_VECTORS[4] + 1) * B.lanes)
+    return on_stack(B, B.kind.dtype, (DEPTH * MOST_VECTORS[4] + 1) * B.lanes)

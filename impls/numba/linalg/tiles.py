@@ -12,6 +12,7 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from impls.numba.linalg.lookahead import Lookahead
+from impls.numba.linalg.sparsity import TERMS
 from impls.numba.simd.lanes import VECTOR_BYTES, Lanes, four_totals
 from impls.numba.simd.memory import CACHE_LINE, Memory, as_index, first_lanes, least, plus
 from impls.numba.simd.vector import nothing, primitive
@@ -33,14 +34,15 @@ def outer_tiles(
     bottom: ir.Value,
     rows: ir.Value,
     vectors: ir.Value,
-    terms: Memory,
+    marks: Memory,
     accumulate: ir.Value,
     onto: ir.Value,
     cursor: Memory,
 ) -> None:
     """C[top:bottom, : vectors · lanes] (+)= A[top:bottom] B, `rows` at a time.
 
-    Bit k of terms[i] says that A[i, k] counts. What is accumulated lies `onto` bytes from C.
+    If there are `marks`, `rows` is 1, and A[i, k] counts only if bit k of marks[i] is set. What is
+    accumulated lies `onto` bytes from C.
     """
     builder, L = C.builder, C.lanes
     left = C.shape[1]
@@ -52,11 +54,11 @@ def outer_tiles(
         starts = [as_index(v * L) for v in range(width)]
         if width > 1:
             starts[-1] = least(C, starts[-1], builder.sub(left, as_index(L)))
-        marks = (builder.load(terms.along(plus(C, i, r))) for r in range(height))
-        bits = functools.reduce(builder.or_, marks)
+        sparse = cgutils.is_true(builder, marks.shape[0]) if height == 1 else cgutils.false_bit
+        bits = builder.select(sparse, builder.load(marks.along(i)), as_index(-1))
         with builder.if_then(builder.or_(cgutils.is_true(builder, bits), builder.not_(in_place))):
             sums = _Sums(C, height, width)
-            with _for_each_bit(builder, bits) as k:
+            with _terms(A, bits if height == 1 else None) as k:
                 ahead.turn()
                 row = B.address(k)
                 sums.add_products(
@@ -170,6 +172,21 @@ def _strips(
     with cgutils.for_range_slice(cursor.builder, start, stop, as_index(step)) as (at, _):
         yield at, ahead
     ahead.save()
+
+
+@contextmanager
+def _terms(A: Memory, bits: ir.Value | None) -> Iterator[ir.Value]:
+    """A loop over the columns of A. In each run of `TERMS`, it takes those whose bits are set."""
+    builder, count = A.builder, A.shape[1]
+    if bits is None:
+        with cgutils.for_range(builder, count) as loop:
+            yield loop.index
+        return
+    with cgutils.for_range_slice(builder, as_index(0), count, as_index(TERMS)) as (first, _):
+        run = least(A, builder.sub(count, first), as_index(TERMS))
+        inside = builder.lshr(as_index(-1), builder.sub(as_index(TERMS), run))
+        with _for_each_bit(builder, builder.and_(bits, inside)) as place:
+            yield builder.add(first, place)
 
 
 @contextmanager
