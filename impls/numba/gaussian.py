@@ -27,6 +27,7 @@ from impls.numba.simd.vector import (
     load_few,
     load_part,
     load_rows,
+    load_whole_rows,
     load_wide,
     prefetch,
     row_totals,
@@ -42,6 +43,8 @@ def nb_log_likelihood(X: Array, means: Array, variances: Array) -> Array:
 
 
 def qda_log_likelihood(X: Array, means: Array, covariances: Array) -> Array:
+    if X.shape[1] == 1:  # no correlations
+        return nb_log_likelihood(X, means, usable_covariances(covariances)[:, 0])
     work = (X.shape[1] // 2 + 4) * means.nbytes
     return _by_rows(_quadratic, X, means, _cholesky(covariances), work)
 
@@ -91,7 +94,8 @@ def _samples_in_lanes(
             for d in range(D):
                 prefetch(coming, 0, ahead)
                 ahead += pace
-                whitened = (load_wide(features, d, n) - means[c, d]) * scales[c, d]
+                # In this order the load is part of the subtraction, which is worth up to 1.8×.
+                whitened = (means[c, d] - load_wide(features, d, n)) * scales[c, d]
                 distance += whitened * whitened
             store(densities, c, n, _log_density(distance, constant[c]))
 
@@ -100,14 +104,21 @@ def _samples_in_lanes(
 def _features_in_lanes(
     rows: Array, means: Array, scales: Array, constant: Array, densities: Array
 ) -> None:
+    whole = means.shape[1] & -lanes(rows)
     for n in range(0, len(rows), 4):
         for c in range(len(means)):
             parts = fill(load_rows(rows, n, 0), 0)
-            for d in range(0, means.shape[1], lanes(rows)):
-                centred = load_rows(rows, n, d) - for_each_row(load_part(means, c, d))
-                whitened = centred * for_each_row(load(scales, c, d))
-                parts += whitened * whitened
+            for d in range(0, whole, lanes(rows)):
+                parts += _squares(load_whole_rows(rows, n, d), load(means, c, d), scales, c, d)
+            if (d := whole) < means.shape[1]:
+                parts += _squares(load_rows(rows, n, d), load_part(means, c, d), scales, c, d)
             store(densities, c, n, _log_density(row_totals(parts), constant[c]))
+
+
+@inlined
+def _squares(rows: Any, means: Any, scales: Array, c: int, d: int) -> Any:
+    whitened = (for_each_row(means) - rows) * for_each_row(load(scales, c, d))
+    return whitened * whitened
 
 
 @inlined
@@ -171,8 +182,8 @@ def _settle_overflow(rows: Array, means: Array, densities: Array) -> None:
 
 
 @inlined
-def _log_density(distance: Any, constant: float) -> Any:
-    return distance * -0.5 - constant / 2
+def _log_density(distance: Any, constant: Any) -> Any:
+    return distance * -0.5 - constant * 0.5
 
 
 @inlined

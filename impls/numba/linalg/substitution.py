@@ -20,7 +20,7 @@ def whiten(
     scales: Array,
     cursor: Array,
 ) -> Any:
-    """whitened = L⁻¹ (features − mean), on as many columns as `load` takes.
+    """whitened = L⁻¹ (mean − features), on as many columns as `load` takes.
 
     Lᵀ lies above the diagonal of `upper`, and `scales` is 1 / its diagonal. Returns each column's
     squared length.
@@ -32,7 +32,7 @@ def whiten(
             earlier = upper[:first, first:stop].T
             multiply(whitened[first:stop, : width(squares)], earlier, whitened, SET, cursor)
         for d in range(first, stop):
-            rest = load(features, d, 0) - mean[d]
+            rest = mean[d] - load(features, d, 0)
             if first:
                 rest -= load(whitened, d, 0)
             for j in range(first, d):

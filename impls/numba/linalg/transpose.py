@@ -6,30 +6,26 @@ from impls import Array, Function
 from impls.numba.compiler.decorators import compile_once, inlined, jit_noalloc
 from impls.numba.linalg.layout import is_row_major
 from impls.numba.simd.lanes import joined, swap_runs
-from impls.numba.simd.memory import Memory, plus
+from impls.numba.simd.memory import Memory
 from impls.numba.simd.vector import lanes, load, nothing, primitive, store
 
 
 @compile_once
 @jit_noalloc
 def copy(target: Array, source: Array) -> None:
-    """target[:] = source, in any layouts. It walks the rows in order, for a long array's sake."""
+    """target[:] = source, in any layouts."""
     if source.strides[0] == target.strides[0] == source.itemsize:  # column-major, or one column
         target, source = target.T, source.T
     (rows, columns), L = source.shape, lanes(source)
     transposing, to_columns = is_row_major(target) != is_row_major(source), is_row_major(source)
     by_rows, by_columns = (source, target.T) if to_columns else (target, source.T)
     packed = by_rows.strides[0] == columns * source.itemsize
-    # The last tile of each side overlaps its neighbour rather than crossing the edge.
     if transposing and min(rows, columns) >= 4:
-        side = 8 if min(rows, columns, L) >= 8 else 4
-        for i in range(0, rows, side):
-            for j in range(0, columns, side):
-                i, j = min(i, rows - side), min(j, columns - side)
-                if to_columns:
-                    _transpose_square(by_columns, by_rows, i, j, side)
-                else:
-                    _transpose_square(by_rows, by_columns, j, i, side)
+        into, out_of = (by_columns, by_rows) if to_columns else (by_rows, by_columns)
+        if min(rows, columns, L) >= 8:
+            _transpose_8(into, out_of)
+        else:
+            _transpose_4(into, out_of)
     elif transposing and packed and rows >= L and columns in (2, 3):
         for i in range(0, rows, L):
             _transpose_narrow(by_rows, by_columns, min(i, rows - L), columns, to_columns)
@@ -49,16 +45,34 @@ def copy(target: Array, source: Array) -> None:
 
 def _square(side: int) -> Function:
     @primitive(nothing)
-    def transpose(target: Memory, source: Memory, i: ir.Value, j: ir.Value) -> None:
+    def square(target: Memory, source: Memory, i: ir.Value, j: ir.Value) -> None:
         """target[j : j + side, i : i + side] = source[i : i + side, j : j + side]ᵀ."""
-        tile = [source.load(source.along(plus(source, i, r), j), side) for r in range(side)]
-        for run in (1, 2, 4)[: side.bit_length() - 1]:
+        # Loading halves of rows does the first round of swaps, the slowest.
+        half, starts = side // 2, source.rows_from(i, j, side)
+        tile = [
+            joined([source.load(source.after(at, first), half) for at in starts[r::half]])
+            for first in (0, half)
+            for r in range(half)
+        ]
+        for run in (1, 2)[: half.bit_length() - 1]:
             for r in (r for r in range(side) if not r & run):
                 tile[r], tile[r + run] = swap_runs(tile[r], tile[r + run], run)
-        for c, column in enumerate(tile):
-            target.store(target.along(plus(target, j, c), i), column)
+        for at, column in zip(target.rows_from(j, i, side), tile, strict=True):
+            target.store(at, column)
 
-    return transpose
+    def transpose(target: Array, source: Array) -> None:
+        """The last square of each side overlaps its neighbour rather than crossing the edge."""
+        rows, columns = source.shape
+        if rows > columns:
+            for j in range(0, columns, side):
+                for i in range(0, rows, side):
+                    square(target, source, min(i, rows - side), min(j, columns - side))
+        else:
+            for i in range(0, rows, side):
+                for j in range(0, columns, side):
+                    square(target, source, min(i, rows - side), min(j, columns - side))
+
+    return inlined(transpose)
 
 
 def _narrow(width: int, to_columns: bool) -> Function:
@@ -80,11 +94,6 @@ def _narrow(width: int, to_columns: bool) -> Function:
 
 _transpose_4, _transpose_8 = _square(4), _square(8)
 _split_2, _split_3, _merge_2, _merge_3 = (_narrow(w, to) for to in (True, False) for w in (2, 3))
-
-
-@inlined
-def _transpose_square(target: Array, source: Array, i: int, j: int, side: int) -> None:
-    _transpose_8(target, source, i, j) if side == 8 else _transpose_4(target, source, i, j)
 
 
 @inlined

@@ -62,6 +62,11 @@ class Memory:
         """Like `address`, for a contiguous last axis."""
         return self.after(self.address(*indices[:-1]), indices[-1])
 
+    def rows_from(self, i: Index, j: Index, count: int) -> list[ir.Value]:
+        """Column j of `count` rows from i on, by offsets that a loop need not multiply again."""
+        offsets = (self.builder.mul(as_index(r), self.strides[0]) for r in range(count))
+        return [self.bytes_after(self.along(i, j), offset) for offset in offsets]
+
     def load(self, pointer: ir.Value, count: int, mask: Lanes | None = None) -> Lanes:
         """Masked-off lanes are not read, and come out as 0."""
         vector = ir.VectorType(self.element, count)

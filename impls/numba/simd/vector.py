@@ -137,8 +137,17 @@ def load_part(array: Memory, *indices: ir.Value) -> Lanes:
 @primitive(_registers(4))
 def load_rows(matrix: Memory, i: ir.Value, j: ir.Value) -> Lanes:
     """`load_part` of four rows from i on, end to end. Past the last row, that one repeats."""
-    rows = [least(matrix, plus(matrix, i, r), plus(matrix, matrix.shape[0], -1)) for r in range(4)]
-    return load_to_end(matrix, [(row, j) for row in rows], matrix.lanes)
+    return load_to_end(matrix, [(row, j) for row in _four_rows(matrix, i)], matrix.lanes)
+
+
+@primitive(_registers(4))
+def load_whole_rows(matrix: Memory, i: ir.Value, j: ir.Value) -> Lanes:
+    """The same where no row ends, without the test."""
+    return joined([matrix.load(matrix.along(r, j), matrix.lanes) for r in _four_rows(matrix, i)])
+
+
+def _four_rows(matrix: Memory, i: ir.Value) -> list[ir.Value]:
+    return [least(matrix, plus(matrix, i, r), plus(matrix, matrix.shape[0], -1)) for r in range(4)]
 
 
 @primitive(lambda vector: Vector(vector.dtype, 4 * vector.count))
