@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from impls import Array, Layers
+from impls import Array, Function, Layers
 from impls.numba.compiler.decorators import inlined, jit, jit_noalloc
 from impls.numba.linalg.layout import fill_rows, matrix_in, padded
 from impls.numba.linalg.product import ADD, multiply
@@ -30,9 +30,11 @@ from impls.numba.runtime.parameters import Model, aligned, copied, whole_vectors
 from impls.numba.simd.elementary import exp, sigmoid, tanh
 from impls.numba.simd.vector import (
     fill,
+    folded,
     lanes,
     largest_in_each,
     load,
+    load_four,
     load_part,
     maximum,
     store,
@@ -42,7 +44,7 @@ from impls.numba.simd.vector import (
 
 SAMPLES = 8  # in a block whose updates are deferred
 FEW_INPUTS = 48  # up to so many, deferring costs more than it saves
-WIDEST = 128  # hidden units: more are better served by matrix products
+WIDEST = 512  # hidden units: more are better served by matrix products
 
 # A layer's rows are its weights and then these, counted from the end.
 BIAS, VALUES, CHANGES, NUMBERS, PADDING = range(-5, 0)
@@ -136,7 +138,6 @@ def _one_by_one(network: Network, rows: Array, sums: Array, labels: Array) -> No
         _output_changes(layers[last], inputs, widths[last], labels[n], step, binary)
         for i in range(last, 0, -1):
             _send_back(layers[i], layers[i - 1], widths[i - 1], widths[i], is_tanh)
-            _update(layers[i], layers[i - 1, VALUES, : widths[i - 1]], widths[i])
         if deferred:
             for c in range(0, widths[0], lanes(first)):
                 store(first, n, c, load(first[CHANGES], c))
@@ -145,17 +146,28 @@ def _one_by_one(network: Network, rows: Array, sums: Array, labels: Array) -> No
 
 
 @inlined
-def _weighted_sums(layer: Array, inputs: Array, c: int) -> Any:
-    sums = load(layer[BIAS], c)
-    for d in range(len(inputs)):
+def _weighted_sums(load: Function, layer: Array, inputs: Array, c: int) -> Any:
+    """In two halves, since each product waits for the sum before it."""
+    sums, D = load(layer[BIAS], c), len(inputs)
+    others = fill(sums, 0)
+    if D % 2:
+        others = load(layer, 0, c) * inputs[0]
+    for d in range(D % 2, D, 2):
         sums += load(layer, d, c) * inputs[d]
-    return sums
+        others += load(layer, d + 1, c) * inputs[d + 1]
+    return sums + others
 
 
 @inlined
 def _hidden_values(layer: Array, inputs: Array, width: int, is_tanh: bool) -> Array:
-    for c in range(0, width, lanes(layer)):
-        sums = _weighted_sums(layer, inputs, c)
+    L = lanes(layer)
+    fours = width & (-4 * L)
+    for c in range(0, fours, 4 * L):
+        store(layer[VALUES], c, _weighted_sums(load_four, layer, inputs, c))
+    for c in range(fours, width, L):
+        store(layer[VALUES], c, _weighted_sums(load, layer, inputs, c))
+    for c in range(0, width, L):
+        sums = load(layer[VALUES], c)
         store(layer[VALUES], c, tanh(sums) if is_tanh else sigmoid(sums))
     return layer[VALUES, :width]
 
@@ -168,7 +180,7 @@ def _output_changes(
     values, changes, numbers, L = layer[VALUES], layer[CHANGES], layer[NUMBERS], lanes(layer)
     largest, whole = fill(load(values, 0), -math.inf), fill(load(values, 0), 0)
     for c in range(0, C, L):
-        logits = _weighted_sums(layer, inputs, c)
+        logits = _weighted_sums(load, layer, inputs, c)
         store(values, c, logits)
         largest = maximum(largest, logits)  # of one vector, the logits themselves
     if binary:
@@ -192,11 +204,30 @@ def _output_changes(
 
 @inlined
 def _send_back(layer: Array, below: Array, inputs: int, outputs: int, is_tanh: bool) -> None:
+    """Also updates the layer, in the same pass over its weights."""
+    L = lanes(layer)
+    fours = outputs & (-4 * L)
     for d in range(inputs):
-        parts = load(layer, d, 0) * load(layer[CHANGES], 0)
-        for c in range(lanes(layer), outputs, lanes(layer)):
-            parts += load(layer, d, c) * load(layer[CHANGES], c)
-        below[CHANGES, d] = total(parts * slope(fill(parts, below[VALUES, d]), is_tanh))
+        value, parts = below[VALUES, d], fill(load(layer, d, 0), 0)
+        if fours:
+            abreast = fill(load_four(layer, d, 0), 0)
+            for c in range(0, fours, 4 * L):
+                abreast += _update_weights(load_four, layer, d, c, value)
+            parts = folded(abreast)
+        for c in range(fours, outputs, L):
+            parts += _update_weights(load, layer, d, c, value)
+        below[CHANGES, d] = total(parts)
+    for d in range(0, inputs, L):
+        store(below[CHANGES], d, load(below[CHANGES], d) * slope(load(below[VALUES], d), is_tanh))
+    _update(layer, below[VALUES, :0], outputs)
+
+
+@inlined
+def _update_weights(load: Function, layer: Array, d: int, c: int, value: float) -> Any:
+    """Returns their part of what is sent back."""
+    weights, changes = load(layer, d, c), load(layer[CHANGES], c)
+    store(layer, d, c, weights + changes * value)
+    return weights * changes
 
 
 @inlined

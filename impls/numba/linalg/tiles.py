@@ -90,44 +90,61 @@ def dot_tiles(
 ) -> None:
     """C[i : i + rows, start:end] (+)= A[i : i + rows] Bt[start:end]ᵀ, `columns` at a time."""
     builder, L = C.builder, C.lanes
-    left_over = builder.and_(A.shape[1], as_index(L - 1))
-    whole = builder.sub(A.shape[1], left_over)
+    K = A.shape[1]
 
     def tile(j: ir.Value, height: int, width: int, ahead: Lookahead) -> None:
-        sums = _Sums(C, height, width)
-
-        def step(k: ir.Value, mask: Lanes | None) -> None:
+        def step(sums: _Sums, k: ir.Value, mask: Lanes | None = None) -> None:
             sums.add_products(
-                lambda r: A.load(A.along(plus(C, i, r), k), L, mask),
-                lambda c: Bt.load(Bt.along(plus(C, j, c), k), L, mask),
+                lambda r: A.load(A.along(plus(C, i, r), k), sums.lanes, mask),
+                lambda c: Bt.load(Bt.along(plus(C, j, c), k), sums.lanes, mask),
             )
+
+        sums = _Sums(C, height, width, _abreast(height, width))
+        whole = builder.and_(K, as_index(-sums.lanes))
+        with cgutils.for_range_slice(builder, as_index(0), whole, as_index(sums.lanes)) as (k, _):
+            ahead.turn()
+            step(sums, k)
+        sums = sums.folded(C)
+        with cgutils.for_range_slice(builder, whole, K, as_index(L)) as (k, _):
+            step(sums, k, first_lanes(builder, builder.sub(K, k), L))
 
         def totals(place: tuple[int, int]) -> Lanes:
             row = [sums.get(place[0], c) for c in range(width)]
             return four_totals(row) if width == 4 else row[0].fold(1)
 
-        with cgutils.for_range_slice(builder, as_index(0), whole, as_index(L)) as (k, _):
-            ahead.turn()
-            step(k, None)
-        with builder.if_then(builder.icmp_signed(">", left_over, as_index(0))):
-            step(whole, first_lanes(builder, left_over, L))
         places = {(r, 0): C.along(plus(C, i, r), j) for r in range(height)}
         sums.store(C, places, accumulate, onto, totals, None)
 
     shapes = [(h + 1, width) for width in (1, 4) for h in range(MOST_ROWS)]
     for height, width in _cases(builder, rows, columns, shapes):
-        with _strips(start, end, width, cursor, height * width, max(height, width)) as (j, ahead):
+        products, vectors = (
+            _abreast(height, width) * n for n in (height * width, max(height, width))
+        )
+        with _strips(start, end, width, cursor, products, vectors) as (j, ahead):
             tile(j, height, width, ahead)
+
+
+def _abreast(height: int, width: int) -> int:
+    """Registers for each sum of a dot tile. With too few, each product waits for the last."""
+    return 4 if height * width <= 2 else 2 if height * width <= 4 else 1
 
 
 class _Sums:
     """A grid of running sums, which LLVM keeps in registers."""
 
-    def __init__(self, like: Memory, height: int, width: int) -> None:
-        self.builder, self.tall = like.builder, height > width
-        zero = ir.Constant(ir.VectorType(like.element, like.lanes), None)
+    def __init__(self, like: Memory, height: int, width: int, registers: int = 1) -> None:
+        self.builder, self.shape, self.lanes = like.builder, (height, width), registers * like.lanes
+        self.tall = height > width
+        zero = ir.Constant(ir.VectorType(like.element, self.lanes), None)
         grid = itertools.product(range(height), range(width))
         self.slots = {place: cgutils.alloca_once_value(like.builder, zero) for place in grid}
+
+    def folded(self, like: Memory) -> _Sums:
+        """Into one register each."""
+        narrow = _Sums(like, *self.shape)
+        for place, slot in narrow.slots.items():
+            self.builder.store(self.get(*place).fold(like.lanes).value, slot)
+        return narrow
 
     def get(self, row: int, column: int) -> Lanes:
         return Lanes(self.builder, self.builder.load(self.slots[row, column]))
