@@ -35,6 +35,20 @@ def binary_gradient(X: Array, y: Array, w: Array, b: float, loss: str) -> tuple[
     return dW[0], db[0]
 
 
+def layer_gradient(X: Array, y: Array, W: Array, b: Array) -> Model:
+    """Of a network with no hidden layer. Its weights are (inputs, outputs)."""
+    model, loss = ([W.T.copy()], [b]), SOFTMAX if len(b) > 1 else LOGISTIC
+    [dW], db = gradient(_add_gradient, X, y, model, loss, *size_and_work(W.T))
+    return [dW.T.copy()], db
+
+
+def layer_sweep(X: Array, y: Array, W: Array, b: Array, descent: tuple) -> Model:
+    """Likewise."""
+    model, loss = ([W.T.copy()], [b]), SOFTMAX if len(b) > 1 else LOGISTIC
+    [W], biases = sweep(_add_gradient, X, y, model, loss, descent, *size_and_work(W.T))
+    return [W.T.copy()], biases
+
+
 @over_blocks(plan)
 def _add_gradient(block: Block, model: Model, loss: int, update: Update) -> None:
     W, b = model[0][0], model[1][0]

@@ -1,7 +1,7 @@
 import numpy as np
 
 from impls import Array, Layers
-from impls.numba import single_samples
+from impls.numba import linear, single_samples
 from impls.numba.compiler.decorators import jit_noalloc
 from impls.numba.linalg.transpose import copy
 from impls.numba.probability import (
@@ -35,6 +35,8 @@ def mlp_forward(X: Array, weights: Layers, biases: Layers, activation: str) -> A
 def mlp_gradient(
     X: Array, y: Array, weights: Layers, biases: Layers, activation: str
 ) -> tuple[Layers, Layers]:
+    if _is_linear(weights):
+        return linear.layer_gradient(X, y, weights[0], biases[0])
     model, work = steps.laid_out_for(len(X), weights, biases), 2 * steps.row_work(weights)
     return gradient(_add_gradient, X, y, model, activation == "tanh", steps.ROWS, work)
 
@@ -53,7 +55,14 @@ def mlp_sgd(
     if single_samples.suits(order, batch_size, weights):
         return single_samples.sweep(X, y, model, order, step, is_tanh, len(biases[-1]) == 1)
     descent, work = (order, batch_size, step), 2 * steps.row_work(weights)
+    if _is_linear(weights):
+        return linear.layer_sweep(X, y, weights[0], biases[0], descent)
     return sweep(_add_gradient, X, y, model, is_tanh, descent, steps.ROWS, work)
+
+
+def _is_linear(weights: Layers) -> bool:
+    """With few outputs, a linear model's layout fills the lanes better."""
+    return len(weights) == 1 and weights[0].shape[1] < 16
 
 
 @over_blocks(steps.forward_plan)

@@ -90,7 +90,7 @@ def dot_tiles(
 ) -> None:
     """C[i : i + rows, start:end] (+)= A[i : i + rows] Bt[start:end]ᵀ, `columns` at a time."""
     builder, L = C.builder, C.lanes
-    K = A.shape[1]
+    K, whole = A.shape[1], builder.and_(A.shape[1], as_index(-L))
 
     def tile(j: ir.Value, height: int, width: int, ahead: Lookahead) -> None:
         def step(sums: _Sums, k: ir.Value, mask: Lanes | None = None) -> None:
@@ -99,14 +99,24 @@ def dot_tiles(
                 lambda c: Bt.load(Bt.along(plus(C, j, c), k), sums.lanes, mask),
             )
 
-        sums = _Sums(C, height, width, _abreast(height, width))
-        whole = builder.and_(K, as_index(-sums.lanes))
-        with cgutils.for_range_slice(builder, as_index(0), whole, as_index(sums.lanes)) as (k, _):
-            ahead.turn()
-            step(sums, k)
-        sums = sums.folded(C)
-        with cgutils.for_range_slice(builder, whole, K, as_index(L)) as (k, _):
-            step(sums, k, first_lanes(builder, builder.sub(K, k), L))
+        def run(sums: _Sums, first: ir.Value, stop: ir.Value, ahead: Lookahead | None) -> None:
+            with cgutils.for_range_slice(builder, first, stop, as_index(sums.lanes)) as (k, _):
+                if ahead:
+                    ahead.turn()
+                step(sums, k)
+
+        sums, registers = _Sums(C, height, width), _abreast(height, width)
+        first = builder.and_(K, as_index(-registers * L))
+        if registers == 1:
+            run(sums, as_index(0), whole, ahead)
+        else:
+            with builder.if_then(cgutils.is_true(builder, first)):
+                run(wide := _Sums(C, height, width, registers), as_index(0), first, ahead)
+                for place, slot in sums.slots.items():
+                    builder.store(wide.get(*place).fold(L).value, slot)
+            run(sums, first, whole, None)
+        with builder.if_then(builder.icmp_signed("<", whole, K)):
+            step(sums, whole, first_lanes(builder, builder.sub(K, whole), L))
 
         def totals(place: tuple[int, int]) -> Lanes:
             row = [sums.get(place[0], c) for c in range(width)]
@@ -133,18 +143,10 @@ class _Sums:
     """A grid of running sums, which LLVM keeps in registers."""
 
     def __init__(self, like: Memory, height: int, width: int, registers: int = 1) -> None:
-        self.builder, self.shape, self.lanes = like.builder, (height, width), registers * like.lanes
-        self.tall = height > width
+        self.builder, self.tall, self.lanes = like.builder, height > width, registers * like.lanes
         zero = ir.Constant(ir.VectorType(like.element, self.lanes), None)
         grid = itertools.product(range(height), range(width))
         self.slots = {place: cgutils.alloca_once_value(like.builder, zero) for place in grid}
-
-    def folded(self, like: Memory) -> _Sums:
-        """Into one register each."""
-        narrow = _Sums(like, *self.shape)
-        for place, slot in narrow.slots.items():
-            self.builder.store(self.get(*place).fold(like.lanes).value, slot)
-        return narrow
 
     def get(self, row: int, column: int) -> Lanes:
         return Lanes(self.builder, self.builder.load(self.slots[row, column]))

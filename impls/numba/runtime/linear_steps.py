@@ -8,7 +8,7 @@ from impls.numba.runtime.blocks import Block, Plan, by_columns
 from impls.numba.runtime.descent import Update
 from impls.numba.runtime.parameters import Model
 from impls.numba.runtime.threads import ELEMENTARY
-from impls.numba.simd.vector import fill, folded, lanes, load_four, load_part, total
+from impls.numba.simd.vector import fill, folded, lanes, load, load_four, load_part, total
 
 MANY = 32  # classes: for so many, the logits repay transposing wide rows too
 
@@ -52,11 +52,9 @@ def accumulate(block: Block, errors: Array, update: Update) -> None:
 @jit_noalloc
 def _row_sums(sums: Array, start: Array, matrix: Array, how: int) -> None:
     for c in range(len(matrix)):
-        fours = matrix.shape[1] & (-4 * lanes(matrix))
-        abreast = fill(load_four(matrix, c, 0), 0)
+        partial, fours = fill(load(matrix, c, 0), 0), matrix.shape[1] & (-4 * lanes(matrix))
         for n in range(0, fours, 4 * lanes(matrix)):
-            abreast += load_four(matrix, c, n)
-        partial = folded(abreast)
+            partial += folded(load_four(matrix, c, n))
         for n in range(fours, matrix.shape[1], lanes(matrix)):
             partial += load_part(matrix, c, n)
         sums[c] = total(partial) + (start[c] if how == ADD else 0)

@@ -24,7 +24,6 @@ from impls.numba.runtime.threads import ELEMENTARY
 from impls.numba.simd.vector import lanes
 
 ROWS = 96  # in a block
-SKIPPING_WIDTH = 16  # of a first layer, from which it pays to skip the zeros of the data
 UNLABELLED = NO_LABELS, EVERY_ROW, ROWS
 FORWARD, BACK = range(2)  # the places in `Block.skips`
 
@@ -54,7 +53,7 @@ def gradient_plan(X: Array, N: int, size: int, model: Model) -> Plan:
 @jit
 def _plan(X: Array, N: int, size: int, weights: Layers, passes: int) -> Plan:
     (D, width), L = weights[0].shape, lanes(X)
-    sparse = D >= 64 and width >= SKIPPING_WIDTH and mostly_zero(X)
+    sparse = D >= 64 and width >= 16 and mostly_zero(X)
     # Transposing long rows for a narrow layer costs more than it saves. One that is narrower than
     # a vector goes by dot products, which need long rows and do not serve its gradient.
     by_dots = 10 * L <= D and (width == 1 or passes == 1)
