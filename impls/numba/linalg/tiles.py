@@ -90,61 +90,42 @@ def dot_tiles(
 ) -> None:
     """C[i : i + rows, start:end] (+)= A[i : i + rows] Bt[start:end]ᵀ, `columns` at a time."""
     builder, L = C.builder, C.lanes
-    K, whole = A.shape[1], builder.and_(A.shape[1], as_index(-L))
+    left_over = builder.and_(A.shape[1], as_index(L - 1))
+    whole = builder.sub(A.shape[1], left_over)
 
     def tile(j: ir.Value, height: int, width: int, ahead: Lookahead) -> None:
-        def step(sums: _Sums, k: ir.Value, mask: Lanes | None = None) -> None:
+        sums = _Sums(C, height, width)
+
+        def step(k: ir.Value, mask: Lanes | None) -> None:
             sums.add_products(
-                lambda r: A.load(A.along(plus(C, i, r), k), sums.lanes, mask),
-                lambda c: Bt.load(Bt.along(plus(C, j, c), k), sums.lanes, mask),
+                lambda r: A.load(A.along(plus(C, i, r), k), L, mask),
+                lambda c: Bt.load(Bt.along(plus(C, j, c), k), L, mask),
             )
-
-        def run(sums: _Sums, first: ir.Value, stop: ir.Value, ahead: Lookahead | None) -> None:
-            with cgutils.for_range_slice(builder, first, stop, as_index(sums.lanes)) as (k, _):
-                if ahead:
-                    ahead.turn()
-                step(sums, k)
-
-        sums, registers = _Sums(C, height, width), _abreast(height, width)
-        first = builder.and_(K, as_index(-registers * L))
-        if registers == 1:
-            run(sums, as_index(0), whole, ahead)
-        else:
-            with builder.if_then(cgutils.is_true(builder, first)):
-                run(wide := _Sums(C, height, width, registers), as_index(0), first, ahead)
-                for place, slot in sums.slots.items():
-                    builder.store(wide.get(*place).fold(L).value, slot)
-            run(sums, first, whole, None)
-        with builder.if_then(builder.icmp_signed("<", whole, K)):
-            step(sums, whole, first_lanes(builder, builder.sub(K, whole), L))
 
         def totals(place: tuple[int, int]) -> Lanes:
             row = [sums.get(place[0], c) for c in range(width)]
             return four_totals(row) if width == 4 else row[0].fold(1)
 
+        with cgutils.for_range_slice(builder, as_index(0), whole, as_index(L)) as (k, _):
+            ahead.turn()
+            step(k, None)
+        with builder.if_then(builder.icmp_signed(">", left_over, as_index(0))):
+            step(whole, first_lanes(builder, left_over, L))
         places = {(r, 0): C.along(plus(C, i, r), j) for r in range(height)}
         sums.store(C, places, accumulate, onto, totals, None)
 
     shapes = [(h + 1, width) for width in (1, 4) for h in range(MOST_ROWS)]
     for height, width in _cases(builder, rows, columns, shapes):
-        products, vectors = (
-            _abreast(height, width) * n for n in (height * width, max(height, width))
-        )
-        with _strips(start, end, width, cursor, products, vectors) as (j, ahead):
+        with _strips(start, end, width, cursor, height * width, max(height, width)) as (j, ahead):
             tile(j, height, width, ahead)
-
-
-def _abreast(height: int, width: int) -> int:
-    """Registers for each sum of a dot tile. With too few, each product waits for the last."""
-    return 4 if height * width <= 2 else 2 if height * width <= 4 else 1
 
 
 class _Sums:
     """A grid of running sums, which LLVM keeps in registers."""
 
-    def __init__(self, like: Memory, height: int, width: int, registers: int = 1) -> None:
-        self.builder, self.tall, self.lanes = like.builder, height > width, registers * like.lanes
-        zero = ir.Constant(ir.VectorType(like.element, self.lanes), None)
+    def __init__(self, like: Memory, height: int, width: int) -> None:
+        self.builder, self.tall = like.builder, height > width
+        zero = ir.Constant(ir.VectorType(like.element, like.lanes), None)
         grid = itertools.product(range(height), range(width))
         self.slots = {place: cgutils.alloca_once_value(like.builder, zero) for place in grid}
 
