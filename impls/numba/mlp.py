@@ -2,7 +2,7 @@ import numpy as np
 
 from impls import Array, Layers
 from impls.numba import linear, single_samples
-from impls.numba.compiler.decorators import jit_noalloc
+from impls.numba.compiler.decorators import compile_once, jit_noalloc
 from impls.numba.linalg.transpose import copy
 from impls.numba.probability import (
     apply_sigmoid,
@@ -91,6 +91,7 @@ def _add_gradient(block: Block, model: Model, is_tanh: bool, update: Update) -> 
         errors = below
 
 
+@compile_once
 @jit_noalloc
 def _forward(block: Block, model: Model, is_tanh: bool) -> None:
     """Leaves the values of every layer in the block."""

@@ -44,7 +44,7 @@ def is_narrow(A: Array, B: Array) -> bool:
     """A narrow B wastes lanes. Dot products waste none, but each ends in a slow total."""
     (K, N), L = B.shape, lanes(B)
     break_even = (1.35 if N <= L else 1.6) * L  # columns, as measured for one vector and for two
-    return is_row_major(A) and len(A) >= 32 and N <= 2 * L and K * break_even > N * (K + 5 * L)
+    return is_row_major(A) and len(A) >= 6 and N <= 2 * L and K * break_even > N * (K + 5 * L)
 
 
 @jit_noalloc

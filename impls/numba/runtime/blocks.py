@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from impls import Array, Function
-from impls.numba.compiler.decorators import inlined, jit, jit_noalloc, named
+from impls.numba.compiler.decorators import compile_once, inlined, jit, jit_noalloc, named
 from impls.numba.compiler.entry import entry
 from impls.numba.linalg.layout import is_row_major, matrix_in, padded, scratch, uncleared
 from impls.numba.linalg.lookahead import LEAST_HOP, aim, idle_cursor
@@ -55,7 +55,7 @@ def over_blocks(make_plan: Function) -> Callable[[Function], Function]:
     """
 
     def decorate(formula: Function) -> Function:
-        on_block = inlined(formula)
+        on_block, name = inlined(formula), formula.__module__.rpartition(".")[2] + formula.__name__
 
         def walk(
             X: Array,
@@ -76,7 +76,7 @@ def over_blocks(make_plan: Function) -> Callable[[Function], Function]:
                 )
                 on_block(block, model, option, output)
 
-        compiled_walk = jit_noalloc(named(f"walk{formula.__name__}", walk))
+        compiled_walk = compile_once(jit_noalloc(named(f"walk_{name}", walk)))
 
         def run(X: Array, schedule: Schedule, model: Model, option: Any, output: Any) -> None:
             _, order, size = schedule
@@ -86,11 +86,12 @@ def over_blocks(make_plan: Function) -> Callable[[Function], Function]:
             space = _scratch_for(X, len(order) > 0, size, plan)
             compiled_walk(X, schedule, model, option, output, plan, space)
 
-        return entry(named(formula.__name__, run))
+        return entry(named(name, run))
 
     return decorate
 
 
+@compile_once
 @jit
 def _scratch_for(X: Array, gathered: bool, size: int, plan: Plan) -> tuple:
     copies = gathered or plan.column_major or plan.both_ways or not is_row_major(X)

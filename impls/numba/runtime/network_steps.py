@@ -4,7 +4,7 @@ Slot i of the block holds the outputs of layer i, and slot depth + i their error
 """
 
 from impls import Array, Layers
-from impls.numba.compiler.decorators import inlined, jit
+from impls.numba.compiler.decorators import compile_once, inlined, jit
 from impls.numba.linalg.layout import fill_rows, matrix_in, padded
 from impls.numba.linalg.product import (
     ADD,
@@ -50,6 +50,7 @@ def gradient_plan(X: Array, N: int, size: int, model: Model) -> Plan:
     return _plan(X, N, size, model[0], 2)
 
 
+@compile_once
 @jit
 def _plan(X: Array, N: int, size: int, weights: Layers, passes: int) -> Plan:
     (D, width), L = weights[0].shape, lanes(X)
@@ -58,7 +59,9 @@ def _plan(X: Array, N: int, size: int, weights: Layers, passes: int) -> Plan:
     # a vector goes by dot products, which need long rows and do not serve its gradient.
     by_dots = 10 * L <= D and (width == 1 or passes == 1)
     narrow = 8 * width <= D and (width >= L or by_dots)
-    column_major = not (sparse or narrow) and size >= max(2 * L, width // 2)
+    # A wide layer's units fill the lanes as well as few samples do, unless its neighbours are thin.
+    thin = len(weights) > 1 and D + weights[1].shape[1] < 32
+    column_major = not (sparse or narrow) and size >= max(2 * L, 0 if thin else width // 2)
     products, widest = weights[0].size // (6 if sparse else 1), width
     for i in range(1, len(weights)):
         products, widest = products + weights[i].size, max(widest, weights[i].shape[1])
