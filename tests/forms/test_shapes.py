@@ -81,7 +81,7 @@ def test_many_blocks_on_up_to_five_threads(name, shape, dtype, monkeypatch):
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
-@pytest.mark.parametrize("C", [1, 2, 3, 8, 9, 16, 17, 40])
+@pytest.mark.parametrize("C", [1, 2, 3, 8, 9, 15, 16, 17, 40])
 @pytest.mark.parametrize("D", [1, 3, 20, 49, 130])
 def test_single_samples(D, C, dtype):
     assert_agreement("softmax_sgd", dtype, 20, {"D": D, "C": C, "batch": 1, "visits": 70})
@@ -102,6 +102,7 @@ def test_single_samples(D, C, dtype):
         "70-1",
         "90-3-2",
         "200-40-1",
+        "49-15-513-2",
     ],
 )
 @pytest.mark.parametrize("data", ["normal", "sparse"])
