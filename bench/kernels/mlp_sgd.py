@@ -58,6 +58,7 @@ KERNEL = Kernel(
             batch=1,
             visits=13,
         ),
+        case("wide samples", "updates that are deferred", inputs, 11, layers="53-17-2", batch=1),
         case("short batch", "a last batch that is short", inputs, 23, batch=10, **ODD),
         case("logistic", "logistic units and a sigmoid output", inputs, 23, batch=10, **ODD_BINARY),
         case("huge logits", "overflow", inputs, 23, huge_biases, batch=10, **ODD),

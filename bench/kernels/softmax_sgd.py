@@ -57,6 +57,7 @@ KERNEL = Kernel(
     hard_cases=[
         case("one row", "N = 1", inputs, 1, D=3, C=2, batch=1),
         case("single samples", "repeated rows in order", inputs, 5, D=3, C=3, batch=1, visits=13),
+        case("wide samples", "a path for wide rows at batch 1", inputs, 11, D=53, C=3, batch=1),
         case("short batch", "a last batch that is short", inputs, 37, **SMALL),
         case("huge logits", "overflow", inputs, 37, huge_biases, **SMALL),
         case("NaN", "a NaN in the data must reach the result", inputs, 37, plant_nan, **SMALL),
