@@ -292,9 +292,11 @@ def _calls(
 
 
 def _names(functions: Sequence[Function]) -> list[str]:
-    """Numbered where they repeat."""
+    """Where they repeat, a jitted one says so, and others are numbered."""
     seen, names = Counter[str](), []
-    for name in map(name_of, functions):
+    for function in functions:
+        if seen[name := name_of(function)] and hasattr(function, "py_func"):
+            name = f"jit({name})"
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
     return names

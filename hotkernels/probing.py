@@ -79,7 +79,9 @@ class Probing:
         if finding.outcome and cause in (None, OUT_OF_BOUNDS):
             given, finding = self._smallest(given, finding)
         assert finding.mismatch
-        finding.mismatch.cause = cause or finding.mismatch.cause
+        # Where only the values' size has changed, a pattern in the errors is chance.
+        pattern = None if given.name in ("scale", "offset") else finding.mismatch.cause
+        finding.mismatch.cause = cause or pattern
         if given.name in FAMILIES and cause not in (OUT_OF_BOUNDS, RACE):
             finding.mismatch.cause = finding.mismatch.cause or FAMILIES[given.name].cause
             finding.mismatch.skip = given.name

@@ -356,3 +356,8 @@ def test_a_random_reference_proves_nothing():
 def test_a_mistake_in_the_call_is_named(rewrites, options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         hotkernels.check(total, *rewrites, **options)
+
+
+def test_a_jitted_copy_of_the_reference_is_told_from_it_by_name():
+    (rewrite,) = hotkernels.check(total, numba.njit(total), args=(x,)).rewrites
+    assert rewrite.name == "jit(total)"
