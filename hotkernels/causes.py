@@ -26,8 +26,8 @@ def circumstance(checks: KernelChecks, name: str, given: Input, finding: Finding
         return FAMILIES["refilled" if given.manner.same_objects else "threads"].cause
     if _left_its_array(alone):  # on other threads, the error vanishes
         return OUT_OF_BOUNDS
-    if given.manner.same_objects:
-        return FAMILIES["refilled"].cause
+    if given.manner.same_objects:  # it is wrong on new objects too
+        return FAMILIES["moved"].cause
     return FAMILIES["again"].cause if finding.call > 1 else None
 
 

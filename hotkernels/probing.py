@@ -24,6 +24,8 @@ SHRINKING = 2  # seconds
 # A larger or slower example is cut down to this length before it is varied.
 HANDY_SIZE, HANDY_SECONDS, HANDY_LENGTH = 20_000, 0.01, 257
 CANNOT_VARY = (ValueError, TypeError, OverflowError)  # as when labels or types allow no such change
+# Oddities that are answers all the same, so that a difference is worth a note.
+UNUSUAL = frozenset({"NaN", "integers beyond 64 bits"})
 
 
 class Probing:
@@ -69,7 +71,7 @@ class Probing:
         if left_out := budget.left_out:
             self._checks.note(
                 self._name,
-                f"It is slow to run or to compile, so it got fewer probes: {self.tried.total()} "
+                f"Some calls would be slow, so it got fewer probes: {self.tried.total()} "
                 f"were made, and {left_out.total()} left out ({', '.join(left_out)}).",
             )
 
@@ -121,8 +123,12 @@ class Probing:
         if probe.family not in ("again", "refilled", "threads") and self._is_base(arguments):
             return _size(self._base)
         weight = probe.weight if known else self._weight(probe, arguments)
-        expectation = known[0] if known else self._expect(arguments, weight)
+        expectation = known[0] if known else self._expect(arguments)
+        if expectation and weight is not Weight.NOTE and (odd := self._oddities(expectation)):
+            sound = odd <= UNUSUAL and not expectation.outcome.overflowed
+            expectation, weight = expectation if sound else None, Weight.NOTE
         if expectation:
+            expectation.ties_are_meant |= probe.family == "ties"
             given = Input(probe.family, probe.description, expectation, probe.manner)
             if finding := self._judge(given, weight):
                 self.tried[probe.family] += 1
@@ -142,18 +148,20 @@ class Probing:
             return Weight.NOTE
         return probe.weight
 
-    def _expect(self, arguments: Arguments, weight: Weight) -> Expectation | None:
+    def _expect(self, arguments: Arguments) -> Expectation | None:
         """None if the reference has no usable answer."""
         with suppress(CallFailed):
             expectation = self._checks.expect(self._ask, arguments, self._example)
-            odd = weight is not Weight.NOTE and _oddities(expectation) - _oddities(self._example)
-            if not (odd or expectation.outcome.raised):
-                return expectation
+            return None if expectation.outcome.raised else expectation
         return None
+
+    def _oddities(self, expectation: Expectation) -> set[str]:
+        return _oddities(expectation) - _oddities(self._example)
 
     def _cut(self, arguments: Arguments, old: int, new: int) -> Expectation | None:
         with suppress(*CANNOT_VARY):
-            return self._expect(variation.resized(arguments, {old: new}, 0), Weight.FAILURE)
+            shorter = self._expect(variation.resized(arguments, {old: new}, 0))
+            return shorter if shorter and not self._oddities(shorter) else None
         return None
 
     def _judge(self, given: Input, weight: Weight) -> Finding | None:
@@ -215,12 +223,11 @@ def _size(expectation: Expectation) -> int:
 def _oddities(expectation: Expectation) -> set[str]:
     """What about its result suggests a call that the reference was not meant for."""
     arrays = expectation.numbers.values()
+    if any(type(leaf) is int and leaf.bit_length() > 63 for leaf in expectation.leaves.values()):
+        return {"integers beyond 64 bits"}
     facts = {
         "NaN": any(np.isnan(array).any() for array in arrays),
         "infinity": any(np.isinf(array).any() for array in arrays),
-        "integers beyond 64 bits": any(
-            type(leaf) is int and leaf.bit_length() > 63 for leaf in expectation.leaves.values()
-        ),
         "nothing": not any(np.isfinite(array).any() for array in arrays),
     }
     axes = {f"{array.ndim} axes" for array in arrays}  # as when it squeezes a length of 1 away

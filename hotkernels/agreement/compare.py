@@ -172,6 +172,8 @@ def _likely_cause(got: Any, wanted: Any, wrong: Any, relative: Any, eps: float) 
     if wanted.dtype.kind == "f":
         if not np.isfinite(got[wrong]).any() and np.isfinite(wanted[wrong]).all():
             return "an overflow or underflow on the way, or a division by zero"
+        if eps < 1e-15 and relative[wrong].max() < 1e-9:
+            return "cancellation, a running sum or a close approximation; rtol can accept it"
         if eps < 1e-15 and relative[wrong].max() < 1e-6:
             return "a step in float32, a rounded constant or an approximation; rtol can accept it"
         ratios = got[wrong] / wanted[wrong]

@@ -1,6 +1,5 @@
 """What the reference did on one call, and the errors that its rounding explains."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -54,6 +53,7 @@ class Expectation:
         )
         self.typical = {path: tolerance.typical(array) for path, array in self.numbers.items()}
         self._example, self.is_derived = example, example is not None
+        self.ties_are_meant = not self.is_derived  # and no accident of deriving it
         self._terms = tolerance.terms_in(
             arguments, min((a.size for a in self.numbers.values()), default=1)
         )
@@ -124,7 +124,7 @@ class Expectation:
         if self.rule.is_fixed and not self.is_derived:
             return
         if not self.rule.model or self.is_derived:
-            for shake in tolerance.shakes(self._asked, self.eps, keep_ties=not self.is_derived):
+            for shake in tolerance.shakes(self._asked, self.eps, self.ties_are_meant):
                 self._allow_movement(shake)
                 yield True
         if not self.rule.is_fixed and (other := self.in_other_precision()):
@@ -139,13 +139,13 @@ class Expectation:
         if moved is None:
             self.shape_is_unstable |= shake.faithful
             return
-        growth = 1 + math.sqrt(self._terms) / 16  # a long sum rounds its partial sums too
         for path, gap in self._gaps(moved).items():
             if self.numbers[path].dtype.kind in "fc":
                 jumped = ~(gap <= self.eps**0.25 * (self.size(path) + self._input_size()))
                 self.is_random |= shake.arguments is self._asked and bool(jumped.any())
                 smooth = np.where(jumped, 0, gap / shake.size)
-                allowed = smooth * tolerance.SAFETY * growth * (not self.rule.is_fixed)
+                allowed = tolerance.from_movement(smooth, self.size(path), self.eps, self._terms)
+                allowed *= not self.rule.is_fixed
                 allowed = np.where(jumped & shake.faithful, tolerance.SAFETY * gap, allowed)
                 self.uncertainty[path] = np.maximum(self.uncertainty[path], smooth)
             else:

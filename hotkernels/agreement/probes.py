@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hotkernels.agreement import variation
+from hotkernels.agreement import text, variation
 from hotkernels.agreement.arguments import contents, in_precision, mapped
 from hotkernels.agreement.variation import is_count, on_measurements, resized
 from hotkernels.kernel import Arguments
@@ -43,9 +43,9 @@ class Family(NamedTuple):
 FAMILIES = frozendict(
     again=Family(Weight.FAILURE, "state that is kept between calls"),
     refilled=Family(Weight.FAILURE, "something is remembered from an earlier call"),
-    moved=Family(Weight.FAILURE, "it is right only for the example's own values"),
+    moved=Family(Weight.FAILURE, "it relies on the example's own values, or remembers them"),
     shorter=Family(Weight.FAILURE, "an edge, or a remainder after whole blocks"),
-    longer=Family(Weight.FAILURE, "a remainder after whole blocks, or a path for large inputs"),
+    longer=Family(Weight.FAILURE, "a path for large inputs, a remainder, or a rare value"),
     threads=Family(Weight.FAILURE, "a race between threads, or state kept between calls"),
     scale=Family(Weight.FAILURE_IF_GROSS, "overflow, underflow or a fixed threshold"),
     offset=Family(Weight.FAILURE_IF_GROSS, "cancellation, as in an expanded square"),
@@ -98,6 +98,7 @@ def derived(example: Arguments, names: list[str]) -> list[Probe]:
     """The likeliest to show a mistake come first."""
     second = variation.moved(example, 0, 0.02)
     return [
+        Probe("moved", "values moved by up to 2.0%", second),  # so that no refill gets the blame
         *_refills(example, second, names),
         Probe(
             "refilled",
@@ -109,6 +110,7 @@ def derived(example: Arguments, names: list[str]) -> list[Probe]:
         *_extremes(example, names),
         *_lengths(example),
         *_counts(example, names),
+        *_texts(example, names),
         *_unlike(example),
     ]
 
@@ -226,10 +228,25 @@ def _counts(example: Arguments, names: list[str]) -> Iterator[Probe]:
     """Where there are no arrays, a large count stands for a length."""
     for place, old in enumerate(() if contents(example)[0] else example):
         if type(old) is int and old >= LEAST_SIZE:
-            for new in (old // 2 | 1, 2 * old + 1, 10 * old + 1):
+            for new in (old // 2 | 1, 2 * old + 1, 4 * old + 1, 10 * old + 1):
                 changed = (*example[:place], new, *example[place + 1 :])
                 family, name = "longer" if new > old else "shorter", names[place]
                 yield Probe(family, f"{name}={new}", changed, series=name, length=new)
+
+
+def _texts(example: Arguments, names: list[str]) -> Iterator[Probe]:
+    for place in text.places(example):
+        old, name = len(text.parts(example[place])), names[place]
+        outside = old <= SMALL_AXIS or not text.is_prose(example[place])
+        longer = [n for n in (old + 1, 2 * old + 1, *LONGER[:4]) if n > old]
+        for seed, new in enumerate([old, old, old, old - 1, old // 2, 1, *sorted(longer), 0]):
+            family = (
+                "moved" if new == old else "longer" if new > old else "shorter" if new else "empty"
+            )
+            make = partial(text.redrawn, example, place, new, seed)
+            description = f"{name} made of {new:,} of its words or letters"
+            series = name if new > old else None
+            yield Probe(family, description, make, series=series, length=new, outside=outside)
 
 
 def _unlike(example: Arguments) -> Iterator[Probe]:
@@ -270,6 +287,7 @@ def _unlike(example: Arguments) -> Iterator[Probe]:
         ("options", "integers twice as large", partial(np.multiply, 2)),
     ):
         yield Probe(family, description, partial(variation.on_integers, example, change))
+    yield Probe("asymmetry", "row labels with gaps", partial(variation.with_gaps, example))
     yield Probe(
         "fractions", "fractions in place of whole floats", partial(mapped, example, blurred)
     )

@@ -67,6 +67,16 @@ def roundings(eps: float, terms: int, arguments: Arguments) -> float:
     return 32 + 4 * math.sqrt(terms) + min(repeats, terms) / 2
 
 
+def from_movement(movement: np.ndarray, size: np.ndarray, eps: float, terms: int) -> np.ndarray:
+    """The error allowed in an element that one rounding of the inputs moves so far."""
+    allowed = SAFETY * (1 + math.sqrt(terms) / 16) * movement  # partial sums round too
+    if eps > 1e-15:
+        return allowed
+    # A running mean, as in pandas' windows, drifts with every term. Half the digits must be left.
+    drift = 16 * roundings(eps, terms, ()) * movement
+    return np.maximum(allowed, np.fmin(drift, np.sqrt(movement * size)))
+
+
 @dataclass(frozen=True)
 class Shake:
     """A `faithful` one changes nothing that is exact, so any jump that it causes is chance."""

@@ -42,9 +42,8 @@ def moved(arguments: Any, seed: Rng | int, by: float = 0.1) -> Any:
         if _direction(array) or _triangle(array):  # shuffling would change nothing, or too much
             small = array.dtype.kind in "iuf" and np.abs(array, dtype=float).max() < 2**30
             labels = 3 * len(np.unique(array)) < array.size
-            return (
-                array * 2 if small and not labels and array.itemsize >= 4 and by > 0.01 else array
-            )
+            doubled = small and not labels and array.itemsize >= 4 and by > 0.01
+            return array * 2 if doubled else array
         order = rng.permutation(len(array))
         shuffled = array[order][:, order] if array.shape[:2] == (len(array),) * 2 else array[order]
         return _laid_out(shuffled, array)
@@ -85,6 +84,8 @@ def resized(
             return restored(_shrunk(result, rng, 0.1) if grown else result, array)
         if array.dtype.kind in "iuf" and result.size:
             result = _as_indices(result, array, lengths, rng)
+        elif array.ndim == 1 and len(result) > len(array) > 2:
+            result = _as_keys(result, array)
         return restored(result, array)
 
     def relabel(index: Any) -> Any:
@@ -113,6 +114,14 @@ def _as_indices(
     return result
 
 
+def _as_keys(result: np.ndarray, array: np.ndarray) -> np.ndarray:
+    """Distinct names and times stay distinct, as in a lookup table."""
+    if (_is_text(array) or array.dtype.kind == "M") and len(np.unique(array)) == len(array):
+        longer = _longer_index(pd.Index(array), len(result)).to_numpy()
+        return longer.astype(str if array.dtype.kind == "U" else array.dtype)
+    return result
+
+
 def _longer_index(index: Any, length: int) -> Any:
     if index.dtype.kind in "iufM" and len(index) > 1 and index.is_unique:
         ordered = index.sort_values()
@@ -130,6 +139,18 @@ def relabelled(arguments: Arguments) -> Arguments:
         return index + 1000 if isinstance(index, pd.RangeIndex) else index
 
     return mapped(arguments, lambda array: array, on_index=shift)
+
+
+def with_gaps(arguments: Arguments) -> Arguments:
+    """Row labels as a filter leaves them."""
+
+    def thin_out(index: Any) -> Any:
+        if index.dtype.kind not in "iuM" or not index.is_unique:
+            return index
+        picks = np.random.default_rng(0).choice(2 * len(index), len(index), replace=False)
+        return _longer_index(index, 2 * len(index))[np.sort(picks)]
+
+    return mapped(arguments, lambda array: array, on_index=thin_out)
 
 
 @np.errstate(all="ignore")
@@ -154,9 +175,10 @@ def on_integers(arguments: Any, change: Callable[[np.ndarray], np.ndarray]) -> A
 
 
 def offset(array: np.ndarray, by: float) -> np.ndarray:
-    """Away from zero. Zeros stay if they are many, as in sparse or triangular data."""
+    """Away from zero. Zeros stay if they are many, as in sparse data, or fill a diagonal."""
     shifted = array + (-by if (array.real <= 0).all() else by)
     structural = np.count_nonzero(array) < 0.9 * array.size and array.ndim > 1
+    structural |= _is_square(array) and not np.einsum("...ii->...i", array).any()
     shifted = np.where(array == 0, array, shifted) if structural else shifted
     return restored(shifted.astype(array.dtype), array)
 
@@ -182,7 +204,7 @@ def keeps_order(new: Arguments, example: Arguments) -> bool:
 
 def restored(array: np.ndarray, example: np.ndarray) -> np.ndarray:
     """With the example's order, symmetry, triangle, diagonal, norms and layout."""
-    if array is example or example.dtype.kind not in "biufcMm" or not array.size or not array.ndim:
+    if array is example or not array.size or not array.ndim:
         return _laid_out(array, example)
     if direction := _direction(example):
         array = np.sort(array)[..., ::direction]
@@ -216,12 +238,18 @@ def _laid_out(array: np.ndarray, example: np.ndarray) -> np.ndarray:
 
 def _direction(array: np.ndarray) -> int:
     """1 or -1 if its last axis is sorted."""
-    if array.dtype.kind not in "biufMm" or array.ndim == 0 or array.size < 3 or array.shape[-1] < 2:
+    if array.ndim == 0 or array.size < 3 or array.shape[-1] < 2:
+        return 0
+    if array.dtype.kind not in "biufMm" and not _is_text(array):
         return 0
     before, after = array[..., :-1], array[..., 1:]
     if array.ndim > 1 and (before == after).all():
         return 0
     return 1 if (before <= after).all() else -1 if (before >= after).all() else 0
+
+
+def _is_text(array: np.ndarray) -> bool:
+    return array.dtype.kind in "UO" and all(isinstance(part, str) for part in array.flat)
 
 
 def _is_square(array: np.ndarray) -> bool:

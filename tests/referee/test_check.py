@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import linalg, sparse, special
+from scipy import linalg, sparse, special, stats
 
 import hotkernels
 
@@ -76,6 +76,41 @@ RIGHT = {
         two_pass_deviation,
         100 + x.cumsum(),
         5,
+    ),
+    "pandas against two passes": (
+        two_pass_deviation,
+        lambda x, window: pd.Series(x).rolling(window).std().to_numpy(),
+        10_000 + np.random.default_rng(1).normal(size=2000).cumsum(),
+        20,
+    ),
+    "a zero diagonal": (
+        lambda D: np.triu(D, 1).sum(),
+        lambda D: D.sum() / 2,
+        distances(X[:20], X[:20]),
+    ),
+    "distinct keys": (
+        lambda t, z: t.merge(z, how="left").z.to_numpy(),
+        lambda t, z: t.kind.map(z.set_index("kind").z).to_numpy(),
+        table,
+        pd.DataFrame({"kind": list("pqrs"), "z": x[:4]}),
+    ),
+    "sorted text": (
+        lambda t: t.groupby("kind").a.sum(),
+        lambda t: t.groupby("kind", sort=False).a.sum(),
+        table.sort_values("kind"),
+    ),
+    "texts of one length": (
+        lambda a, b: sum(p != q for p, q in zip(a, b, strict=False)),
+        lambda a, b: sum(a[i] != b[i] for i in range(len(a))),
+        "GATTACA",
+        "GACTATA",
+    ),
+    "text in a format": (lambda day: day[:4], lambda day: day.split("-")[0], "2024-01-05"),
+    "an option": (
+        lambda how, x: x.sum() if how == "total" else x.max(),
+        lambda how, x: {"total": np.sum, "largest": np.max}[how](x),
+        "total",
+        x,
     ),
     "a constant column": (
         lambda X: X.sum(0, float).astype(X.dtype),
@@ -201,7 +236,7 @@ WRONG = {
     "long": (np.sum, lambda x: x[: len(x) // 4096 * 4096 or None].sum(), (x,), "(4097,)"),
     "wide": (lambda X: X.sum(1), lambda X: X[:, :256].sum(1), (X,), "257)"),
     "odd": (np.sum, lambda x: x[: len(x) // 4 * 4].sum(), (x,), "shorter"),
-    "a larger count": (lambda n: n * n, lambda n: n * n % 2**16, (100,), "n=1001"),
+    "a larger count": (lambda n: n * n, lambda n: n * n % 2**16, (100,), "n=401"),
     "a start at zero": (
         lambda x: x.max(),
         lambda x: x.max(initial=0),
@@ -209,6 +244,14 @@ WRONG = {
         "picked",
     ),
     "ignored weights": (np.dot, lambda x, w: x.sum(), (x, np.ones(len(x))), "off by more"),
+    "other values": (np.ptp, lambda x: 2 * x.max(), (np.r_[x, -x],), "example's own values"),
+    "letters": (min, lambda word: word[-1], ("vanilla",), "letters"),
+    "words": (
+        lambda line: len(set(line.split())),
+        lambda line: len(line.split()),
+        ("a cat sat on my mat",),
+        "words",
+    ),
     "later": (np.sum, tiring(), (x,), "state"),
     "same objects": (distances, by_identity(), (X, centres), "new values in centres"),
     "one buffer": (np.cumsum, one_buffer(), (x,), "overwrote"),
@@ -303,6 +346,25 @@ def test_what_the_example_does_not_show_is_a_note_unless_strict():
     assert verdict
     assert "NaN" in verdict.rewrites[0].notes[0]
     assert not hotkernels.check(np.sum, np.nansum, args=(x,), strict=True)
+
+
+@pytest.mark.parametrize(
+    ("reference", "rewrite", "args", "family"),
+    [
+        (stats.rankdata, lambda x: x.argsort().argsort() + 1.0, (x,), "ties"),
+        (lambda n: 2**n, lambda n: int(np.int64(2) ** n), (40,), "longer"),
+        (
+            lambda s: s.rolling("7D").mean(),
+            lambda s: s.rolling(7, min_periods=1).mean(),
+            (pd.Series(x, pd.date_range("2024", periods=len(x))),),
+            "asymmetry",
+        ),
+    ],
+)
+def test_ties_huge_integers_and_gaps_in_time_are_noted(reference, rewrite, args, family):
+    verdict = hotkernels.check(reference, rewrite, args=args)
+    assert verdict
+    assert f"({family})" in " ".join(verdict.rewrites[0].notes)
 
 
 def test_it_says_which_side_is_nearer_the_truth():
