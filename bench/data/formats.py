@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
+lazy from pyarrow import parquet
 lazy from scipy.io import arff
 lazy from sklearn.datasets import load_svmlight_file
 
@@ -24,6 +25,7 @@ from .values import tidy
 LIBSVM = re.compile(
     r"(\s*#.*\n)*\s*[-+.\d]+([ \t]+(qid|\d+):[-+.\deE]+)+[ \t]*(#.*)?$", re.MULTILINE
 )
+SINGLY_QUOTED = re.compile(r"""((?:^|[,{\t]) *)'([^'"\n]*)'(?= *(?:[,}\t\r]|$))""", re.MULTILINE)
 
 
 @contextmanager
@@ -51,7 +53,12 @@ def read_excel(path: Path, label_column: str | None) -> Table:
 
 @_reading("Parquet")
 def read_parquet(path: Path, label_column: str | None) -> Table:
-    frame = pd.read_parquet(io.BytesIO(read_bytes(path)))
+    contents = io.BytesIO(read_bytes(path))
+    frame = pd.read_parquet(contents)
+    # Categories that are numbers come back as plain numbers.
+    columns = (parquet.read_schema(contents).pandas_metadata or {}).get("columns", [])
+    categories = {column["name"] for column in columns if column["pandas_type"] == "categorical"}
+    frame = frame.astype({name: "category" for name in frame if str(name) in categories})
     for name in frame.columns[frame.dtypes == "object"]:  # lists and the like cannot be counted
         frame[name] = frame[name].map(tidy, na_action="ignore")
     return _table(frame, label_column)
@@ -59,7 +66,9 @@ def read_parquet(path: Path, label_column: str | None) -> Table:
 
 @_reading("ARFF")
 def read_arff(path: Path, label_column: str | None) -> Table:
-    frame = pd.DataFrame(arff.loadarff(io.StringIO(read_text(path)))[0])
+    # SciPy takes the kind of quotes from the first row, and double ones if that has none.
+    text = SINGLY_QUOTED.sub(r'\1"\2"', read_text(path))
+    frame = pd.DataFrame(arff.loadarff(io.StringIO(text))[0])
     nominal = dict.fromkeys(frame.select_dtypes(exclude="number"), "category")
     return _table(frame.astype(nominal), label_column)
 

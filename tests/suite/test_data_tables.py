@@ -284,3 +284,20 @@ def test_a_faulty_or_ambiguous_table_is_refused(read, text, message):
 def test_an_unclear_label_column_is_refused(read, text, column, message):
     with pytest.raises(DataError, match=message):
         read(text, column)
+
+
+def test_parquet_categories_that_are_numbers_stay_categories(tmp_path):
+    stores = pd.Categorical(np.arange(len(FRAME)) % 2 * 7)
+    FRAME.assign(size=stores).to_parquet(tmp_path / "stores.parquet")
+    assert [c.is_text for c in load(str(tmp_path / "stores.parquet")).columns] == [True, False]
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_arff_quotes_only_the_values_that_need_it(tmp_path, first):
+    jobs = ["skilled", "'high qualif, or self'"]
+    header = (
+        f"@relation r\n@attribute job {{{','.join(jobs)}}}\n@attribute 'the class' {{a,b}}\n@data\n"
+    )
+    rows = "".join(f"{jobs[(first + n) % 2]},{'ab'[n % 3 > 0]}\n" for n in range(30))
+    (tmp_path / "jobs.arff").write_text(header + rows)
+    assert set(load(str(tmp_path / "jobs.arff")).X[:, 0]) == {"skilled", "high qualif, or self"}
