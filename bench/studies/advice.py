@@ -65,6 +65,7 @@ def advise(options: StudyOptions) -> Advice:
     found |= {"ours": runs(estimators.ours(design)), "adam": runs(adam, ADAM_EPOCHS, ADAM_BATCH)}
     y = splits.test.y
     guess = measure.terms(design.metric, measure.guess(y), y)
+    gain = np.mean([run.terms for run in found["recipe"]], axis=0) - guess
     models = (make(design, recipe) for make in (estimators.ours, estimators.twin))
     seeded = [model.set_params(random_state=trial.FIRST_SEED) for model in models]
     understood = {"available_rows": len(whole.train.y), "notes": whole.notes}
@@ -74,12 +75,12 @@ def advise(options: StudyOptions) -> Advice:
         tried=len(search.curves) * len(search.seeds),
         capped=recipe.epochs == search.offered[-1],
         contenders={
-            name: trial.contender(each, found["recipe"], y, doubled.get(name, ()))
+            name: trial.contender(each, found["recipe"], doubled.get(name, ()), y, design.metric)
             for name, each in found.items()
         },
         adam_activation=adam.activation,
         guess=guess.mean(),
-        guess_error=measure.error(np.mean([run.terms for run in found["recipe"]], 0) - guess, y),
+        guess_error=max(measure.error(gain, y), measure.least_error(design.metric, y)),
         code=code.pipelines(splits.prepare, *seeded) if stable else None,
     )
 

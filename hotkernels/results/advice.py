@@ -30,13 +30,15 @@ class Fit(Record):
 
 class Contender(Record):
     """`error` is the standard error of its mean score, and `lead_error` that of its difference
-    from the recipe's on the same rows. `doubled` are its runs at twice the step.
+    from the recipe's on the same rows. `doubled` are its runs at twice the step. `beats_chance`
+    says that it ranks the test rows better than luck would.
     """
 
     fits: list[Fit]
     doubled: list[Fit]
     error: float
     lead_error: float
+    beats_chance: bool = True
 
 
 class Advice(Record):

@@ -41,6 +41,15 @@ def lead_of_guessing(advice: Advice) -> Lead:
     return _lead(advice, advice.guess, advice.guess_error)
 
 
+def beats_guessing(advice: Advice) -> bool:
+    return advice.contenders["recipe"].beats_chance and lead_of_guessing(advice).verdict == "worse"
+
+
+def is_better(advice: Advice, name: Name) -> bool:
+    """Than the recipe. Between two models that have learnt nothing, a lead is luck."""
+    return advice.contenders[name].beats_chance and lead(advice, name).verdict == "better"
+
+
 def time_ratio(advice: Advice, name: Name) -> float:
     """How many times as long as the recipe it takes."""
     return seconds(advice.contenders[name]) / seconds(advice.contenders["recipe"])

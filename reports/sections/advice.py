@@ -36,8 +36,9 @@ def build(run: Run) -> Section | None:
         "words": words,
     }
     leaks = advice.task.giveaways
-    leak = f" But {words.listing(leaks)} may give the label away." if leaks else ""
-    return Section("How should I train it?", context, [headline(advice) + leak])
+    leak = f" Beware that {words.listing(leaks)} may give the label away." if leaks else ""
+    haste = " Run the default profile before you act on it." * (run.profile == "quick")
+    return Section("How should I train it?", context, [headline(advice) + leak + haste])
 
 
 def as_text(advice: Advice) -> str:
@@ -57,16 +58,17 @@ def headline(advice: Advice) -> str:
             "seed or at twice their step."
         )
     ours = _result(advice, "recipe")
-    if better := [name for name in DEFAULTS if recipe.lead(advice, name).verdict == "better"]:
+    if better := [name for name in DEFAULTS if recipe.is_better(advice, name)]:
         best = max(better, key=lambda name: recipe.lead(advice, name).size)
         return (
             f"{LABELS[best]} are better here, so use them: {_result(advice, best)}. The best "
             f"recipe found for {words.model(task)}, {steps}, gave {ours}."
         )
-    if recipe.lead_of_guessing(advice).verdict != "worse":
+    if not recipe.beats_guessing(advice):
         return (
-            f"The best recipe found for {words.model(task)}, {steps}, gave {ours}: no clear gain "
-            f"over guessing ({words.value(advice.guess, task)}) on {task.test_rows:,} test rows."
+            f"The best recipe found for {words.model(task)}, {steps}, gave {ours}. But "
+            f"{task.test_rows:,} test rows show no clear gain over guessing "
+            f"({words.value(advice.guess, task)})."
         )
     return (
         f"Train {words.model(task)} by {steps}: {ours}, against {_result(advice, 'adam')} "
@@ -96,7 +98,7 @@ def verdicts(advice: Advice) -> list[str]:
         lines.append(f"In MLPClassifier, which starts elsewhere, the recipe is worse by {gap}.")
     ends = {"ours": "NeuralNetwork", "adam": "MLPClassifier"}
     for name in DEFAULTS:
-        if recipe.lead(advice, name).verdict == "better":
+        if recipe.is_better(advice, name):
             units = advice.adam_activation if name == "adam" else advice.task.activation
             call = f"{ends[name]}({tuple(advice.task.widths[1:-1])}, activation={units!r})"
             lines.append(f"For the better score, end the pipeline in {call}.")

@@ -181,3 +181,18 @@ def test_a_model_that_never_picks_the_rare_class_can_still_beat_guessing():
 def test_a_recipe_at_the_end_of_its_search_says_so(advised, capped):
     said = section.as_text(advised.advice.model_copy(update={"capped": capped}))
     assert ("most epochs that this profile tries" in said) == capped
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_noise_with_a_rare_class_gets_no_recommendation(tmp_path, seed):
+    noise = pd.DataFrame(np.random.default_rng(seed).normal(size=(300, 5)), columns=list("abcde"))
+    noise.assign(y=np.where(np.arange(300) < 5, "rare", "usual")).to_csv(tmp_path / "noise.csv")
+    options = StudyOptions("quick", str(tmp_path / "noise.csv"), hidden=(3,), metric="auc")
+    found = advice.advise(replace(options, advising=True))
+    assert "no clear gain over guessing" in section.headline(found)
+    assert min(each.error for each in found.contenders.values()) > 0.25  # of one rare test row
+
+
+def test_a_perfect_score_on_few_rows_has_a_margin():
+    y = np.arange(36) % 3
+    assert 1.96 * measure.least_error("accuracy", y) == pytest.approx(3 / 36, rel=1e-3)

@@ -15,7 +15,7 @@ from hotkernels.timing import conditions
 from impls import Array
 from impls.models import DivergenceError, metrics
 
-from ...data import Part, Splits
+from ...data import Splits
 from ..training import measure
 
 FIRST_SEED = 100
@@ -26,6 +26,7 @@ class Trained(NamedTuple):
 
     fit: Fit
     terms: Array
+    logits: Array
 
 
 def runaway_loss(classes: int) -> float:
@@ -47,47 +48,51 @@ def train(estimator: Any, splits: Splits, metric: Metric, seed: int) -> Trained:
             if isinstance(error, ValueError) and "non-finite" not in str(error):  # MLPClassifier's
                 raise
             failed = Fit(seed=seed, score=None, seconds=perf_counter() - began, diverged=True)
-            return Trained(failed, np.zeros(len(splits.test.y)))
+            shape = len(splits.test.y), len(splits.classes)
+            return Trained(failed, np.zeros(shape[0]), np.zeros(shape))
     seconds = perf_counter() - began
     loss = metrics.cross_entropy(_logits(model, splits.train.X), splits.train.y)
-    terms = _terms(model, splits.test, metric)
+    logits = _logits(model, splits.test.X)
+    terms = measure.terms(metric, logits, splits.test.y)
     diverged = not loss < runaway_loss(len(splits.classes))
-    return Trained(Fit(seed=seed, score=terms.mean(), seconds=seconds, diverged=diverged), terms)
+    fit = Fit(seed=seed, score=terms.mean(), seconds=seconds, diverged=diverged)
+    return Trained(fit, terms, logits)
 
 
 def contender(
-    runs: Sequence[Trained], recipe: Sequence[Trained], y: Array, doubled: Sequence[Trained] = ()
+    runs: Sequence[Trained],
+    recipe: Sequence[Trained],
+    doubled: Sequence[Trained],
+    y: Array,
+    metric: Metric,
 ) -> Contender:
     """Errors allow for the test rows and for the seeds. One seed borrows the recipe's spread."""
     own, base = (np.array([run.terms for run in each]) for each in (runs, recipe))
     base_spread = base.mean(axis=1).std(ddof=1)
     spread = own.mean(axis=1).std(ddof=1) if len(own) > 1 else base_spread
     seeds, base_seeds = spread / math.sqrt(len(own)), base_spread / math.sqrt(len(base))
-    lead = own.mean(axis=0) - base.mean(axis=0)
+    lead, least = own.mean(axis=0) - base.mean(axis=0), measure.least_error(metric, y)
     return Contender(
         fits=[run.fit for run in runs],
         doubled=[run.fit for run in doubled],
-        error=math.hypot(measure.error(own.mean(axis=0), y), seeds),
-        lead_error=math.hypot(measure.error(lead, y), seeds, base_seeds),
+        error=max(math.hypot(measure.error(own.mean(axis=0), y), seeds), least),
+        lead_error=max(math.hypot(measure.error(lead, y), seeds, base_seeds), least),
+        beats_chance=measure.beats_guessing(np.mean([run.logits for run in runs], axis=0), y),
     )
 
 
 def score_again(pipeline: Any, splits: Splits, metric: Metric, seeds: Sequence[int]) -> float:
     """The mean test score of a whole pipeline, from the raw rows. advice.py calls this."""
     rows, _, test_rows = splits.rows
-    test, scores = Part(splits.dataset.features(test_rows), splits.test.y), []
+    test, scores = splits.dataset.features(test_rows), []
     # Threads change the rounding, which training can amplify.
     with conditions.limited_to(1), warnings.catch_warnings(action="ignore"):
         for seed in seeds:
             model = clone(pipeline)
             model[-1].set_params(random_state=seed)
             model.fit(splits.dataset.features(rows), splits.train.y)
-            scores.append(_terms(model, test, metric).mean())
+            scores.append(measure.value(metric, _logits(model, test), splits.test.y))
     return float(np.mean(scores))
-
-
-def _terms(model: Any, part: Part, metric: Metric) -> Array:
-    return measure.terms(metric, _logits(model, part.X), part.y)
 
 
 def _logits(model: Any, X: Any) -> Array:

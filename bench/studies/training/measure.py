@@ -53,6 +53,14 @@ def error(terms: Array, y: Array) -> float:
     return math.sqrt(np.sum(deviations**2 * counts / np.maximum(counts - 1, 1))) / len(y)
 
 
+def least_error(metric: Metric, y: Array) -> float:
+    """A few rows can all agree by chance, so a 95% margin is at least what three are worth."""
+    counts = np.bincount(y)
+    by_class = metric in ("auc", "balanced-accuracy")
+    worth = 1 / (np.count_nonzero(counts) * counts[y]) if by_class else np.full(len(y), 1 / len(y))
+    return float(np.sort(worth)[-3:].sum() / stats.norm.isf(0.025))
+
+
 def score(metric: Metric, logits: Array, y: Array) -> Score:
     loss = metrics.cross_entropy(logits, y)
     found = Score(accuracy=metrics.accuracy(logits, y), loss=loss if math.isfinite(loss) else None)
