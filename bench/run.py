@@ -1,6 +1,7 @@
 """`hotkernels run`."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -27,7 +28,10 @@ def run(words: list[str]) -> int:
     display = ["--no-header", "--benchmark-columns=median,iqr,rounds", "--benchmark-sort=mean"]
     only = [] if "--benchmark-disable" in words else ["--benchmark-only"]
     arguments = [str(folder), *isolation, *plugins, *display, *only, *words[1:]]
-    return int(pytest.main(arguments, plugins=[_Typed(["hotkernels", *words])]))
+    status = pytest.main(arguments, plugins=[_Typed(["hotkernels", *words])])
+    with suppress(OSError):
+        Path(".benchmarks").rmdir()  # pytest-benchmark makes it even if it saves nothing
+    return int(status)
 
 
 class _Typed:

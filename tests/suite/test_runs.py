@@ -120,6 +120,7 @@ def test_hotkernels_run_with_users_files_in_a_folder_with_its_own_pytest_set_up(
     assert saved.command.startswith("hotkernels run --impl old/mine.py")
     assert "than mine.py#1" in done.stdout or "from mine.py#1" in done.stdout
     assert "keepdims" in (tmp_path / "reports/out/index.html").read_text("utf-8")
+    assert not (tmp_path / ".benchmarks").exists()
 
 
 def test_a_wrong_form_fails_the_run_and_gets_no_row(tmp_path):
