@@ -28,7 +28,7 @@ KERNEL = Kernel(
     tolerance=tolerance,
     work=work,
     sizes=[
-        *series(network.ON_DIGITS, [10, 100], [1, 1000, 9444], showcase=1000),
+        *series(network.ON_DIGITS, [10, 100], [1, 1000], [9444], showcase=1000),
         *series(network.SMALL, default=[1800], full=[1, 1_000_000]),
         *series(network.DENSE, full=[100, 50_000]),
         *held_out(network.HELD_OUT[0], 1, 100_000),

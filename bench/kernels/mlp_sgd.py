@@ -40,7 +40,8 @@ KERNEL = Kernel(
     sizes=[
         *series(network.ON_DIGITS | {"batch": 10}, [10, 200], [1000], [9440]),
         *series(network.ON_DIGITS | {"batch": 1}, full=[1, 100]),
-        *series(network.ON_DIGITS | {"batch": 3000}, default=[6000], showcase=6000),
+        *series(network.ON_DIGITS | {"batch": 1000}, default=[2000], showcase=2000),
+        *series(network.ON_DIGITS | {"batch": 3000}, full=[6000]),
         *series(network.SMALL | {"batch": 200}, default=[1800], full=[1_000_000]),
         *series(network.DENSE | {"batch": 32}, full=[20_000]),
         *held_out(network.HELD_OUT[0] | {"batch": 3}, 1, 5000),
