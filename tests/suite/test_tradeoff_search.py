@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hotkernels.bench.studies.training import run as run_module
 from hotkernels.bench.studies.training import search as search_module
-from hotkernels.bench.studies.training.attempt import attempt
+from hotkernels.bench.studies.training.attempt import attempt, in_numpy
 from hotkernels.bench.studies.training.goal import choose_target
 from hotkernels.bench.studies.training.run import CHECK_GROWTH, Run
 from hotkernels.bench.studies.training.search import MOST_TRIALS, SEEDS, search, step_at
@@ -97,7 +97,7 @@ def test_a_search_says_when_it_ran_out_of_time_or_trials(problem):
 def test_a_forecast_saves_checks_but_never_changes_the_answer(problem, expected):
     plain = search(problem, 10, problem.check, BEST_RUNG, 10**6).best.updates
     assert search(problem, 10, problem.check, BEST_RUNG, 10**6, expected).best.updates == plain
-    timed = attempt(problem, 10, BEST_STEP, 3, "numba", problem.check, 10**6, False, expected)
+    timed = attempt(problem, 10, BEST_STEP, 3, problem.check, 10**6, False, expected)
     assert timed.updates == plain
 
 
@@ -113,11 +113,30 @@ def test_a_step_that_works_on_one_seed_only_is_not_chosen():
 @pytest.mark.parametrize("cost", [1.0, 1e-9], ids=["paused", "replayed"])
 def test_evaluation_is_off_the_clock(problem, cost):
     problem.nominal = cost
-    timed = attempt(problem, 2, BEST_STEP, 3, "numba", problem.check, 5000, True)
+    timed = attempt(problem, 2, BEST_STEP, 3, problem.check, 5000, True)
     assert timed.outcome == "reached"
     assert timed.seconds == timed.updates
     assert [point.seconds for point in timed.curve] == [point.updates for point in timed.curve]
     assert timed.updates in [point.updates for point in timed.curve]
+
+
+@pytest.mark.parametrize("cost", [0.01, 1e-9], ids=["in part", "in full"])
+def test_numpy_is_timed_on_the_same_updates(problem, cost):
+    problem.nominal, sweep = cost, problem.sweep
+
+    def thrice_as_slow_in_numpy(form, w, order, batch_size, step):
+        problem.now += 2 * len(order) // batch_size * (form == "vectorized")
+        return sweep(form, w, order, batch_size, step)
+
+    problem.sweep = thrice_as_slow_in_numpy
+    found = attempt(problem, 2, BEST_STEP, 3, problem.check, 5000, True)
+    again = in_numpy(found, problem, 2, BEST_STEP)
+    assert (again.form, again.updates, again.seconds) == (
+        "vectorized",
+        found.updates,
+        3 * found.seconds,
+    )
+    assert [point.seconds for point in again.curve] == [3 * point.updates for point in found.curve]
 
 
 def test_a_target_counts_from_where_it_is_held():
@@ -128,10 +147,10 @@ def test_a_target_counts_from_where_it_is_held():
     def check(w):  # met from 20 updates on, but for a lapse from 35 to 49
         return "reached" if 20 <= w[0] - 1 < 35 or w[0] - 1 >= 50 else None
 
-    held = attempt(Counting(), 2, 0.1, 3, "numba", check, 500, False)
+    held = attempt(Counting(), 2, 0.1, 3, check, 500, False)
     assert (held.outcome, held.updates) == ("reached", 50)
     assert search(Counting(), 2, check, 0, 500).best.updates == 50
-    assert attempt(Counting(), 2, 0.1, 3, "numba", check, 40, False).outcome != "reached"
+    assert attempt(Counting(), 2, 0.1, 3, check, 40, False).outcome != "reached"
 
 
 def test_a_target_of_log_loss_lies_above_the_ceiling():
@@ -150,7 +169,7 @@ def test_shuffling_is_on_the_clock(problem):
 
 @pytest.mark.parametrize(("step", "outcome"), [(0.3, "diverged"), (0.01, "not reached")])
 def test_failed_attempts_say_how(problem, step, outcome):
-    assert attempt(problem, 2, step, 3, "numba", problem.check, 200, True).outcome == outcome
+    assert attempt(problem, 2, step, 3, problem.check, 200, True).outcome == outcome
 
 
 def test_pauses_do_not_change_the_shuffled_epochs():

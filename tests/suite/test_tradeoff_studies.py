@@ -13,6 +13,7 @@ from hotkernels.bench.studies.training.effort import EFFORTS
 from hotkernels.bench.studies.training.goal import AccuracyGoal
 from hotkernels.bench.studies.training.problem import Design, Network, Softmax
 from hotkernels.bench.studies.training.race import Race
+from hotkernels.bench.studies.training.races import splits_for
 from hotkernels.bench.studies.training.run import Run
 from hotkernels.bench.studies.training.search import SEEDS
 from hotkernels.reports import figures, page
@@ -23,6 +24,7 @@ from markupsafe import escape
 
 from hotkernels import results
 from hotkernels.results.tradeoffs import Comparison, merit
+from impls.numba import single_samples
 
 NAMES = ("<script>one</script>", "$two_{$")
 TINY = replace(EFFORTS["quick"], pilot_updates=100, run_budget=0.02)
@@ -68,6 +70,13 @@ def shown(studies):
 @pytest.fixture(scope="module")
 def learnt(tmp_path_factory):
     return both(options_for(tmp_path_factory.mktemp("blobs"), 3, classes=NAMES))
+
+
+def test_the_code_for_single_rows_is_compiled_before_any_clock_runs(tmp_path, monkeypatch):
+    options, sweep, calls = options_for(tmp_path, 3), single_samples.sweep, []
+    monkeypatch.setattr(single_samples, "sweep", lambda *given: calls.append(1) or sweep(*given))
+    Network(splits_for(options), TINY, Design())
+    assert calls
 
 
 def test_every_size_is_timed_on_fresh_seeds_in_both_forms(learnt):

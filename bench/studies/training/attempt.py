@@ -30,13 +30,13 @@ def attempt(
     batch_size: int,
     step: float,
     seed: int,
-    form: Form,
     check: Check,
     budget: int,
     with_curve: bool,
     expected: float = 0,
 ) -> Attempt:
-    run = Run(problem, batch_size, step, seed, form)
+    """In the Numba form."""
+    run = Run(problem, batch_size, step, seed)
     scores: dict[int, Score] = {}
 
     def note(run: Run) -> Score:
@@ -56,15 +56,15 @@ def attempt(
     if outcome != "reached":
         arrival = run
     elif arrival.updates < 2 * unchecked:
-        return attempt(problem, batch_size, step, seed, form, check, budget, with_curve)
+        return attempt(problem, batch_size, step, seed, check, budget, with_curve)
     last = note(arrival)
     outcome = outcome or ("diverged" if blew_up(problem, last) else "not reached")
     updates, seconds = arrival.updates, arrival.seconds
     test = problem.score(arrival.parameters, problem.test)
 
-    short = problem.updates_within(SHORT, batch_size, form)
+    short = problem.updates_within(SHORT, batch_size, "numba")
     if updates <= short:
-        seconds = uninterrupted(problem, batch_size, step, seed, form, updates).seconds
+        seconds = uninterrupted(problem, batch_size, step, seed, "numba", updates).seconds
     while with_curve and outcome == "reached":
         further = int(run.updates * CURVE_GROWTH) + 1
         if further > min(short, RUN_ON * updates):
@@ -77,7 +77,7 @@ def attempt(
         for count, score in sorted(scores.items())
     ]
     return Attempt(
-        form=form,
+        form="numba",
         seed=seed,
         outcome=outcome,
         updates=updates,
@@ -85,3 +85,12 @@ def attempt(
         test=test,
         curve=curve if with_curve else [],
     )
+
+
+def in_numpy(found: Attempt, problem: Problem, batch_size: int, step: float) -> Attempt:
+    """The forms make the same updates, so NumPy is timed on these: a long run on its first ones."""
+    timed = min(found.updates, problem.updates_within(SHORT, batch_size, "vectorized"))
+    pace = uninterrupted(problem, batch_size, step, found.seed, "vectorized", timed).seconds / timed
+    curve = [point.model_copy(update={"seconds": pace * point.updates}) for point in found.curve]
+    changes = {"form": "vectorized", "seconds": pace * found.updates, "curve": curve}
+    return found.model_copy(update=changes)

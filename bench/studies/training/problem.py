@@ -3,7 +3,7 @@
 import importlib
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
@@ -70,10 +70,10 @@ class Problem(ABC):
             treatments=splits.treatments,
             giveaways=splits.giveaways,
         )
-        for form in FORMS:  # compile before any clock runs
-            self.score(
-                self.sweep(form, self.start(0), np.arange(self.rows), self.rows, 0.0), self.test
-            )
+        # Compile before any clock runs. Single rows have code of their own.
+        for form, size in product(FORMS, (1, self.rows)):
+            order = np.arange(max(size, 2))
+            self.score(self.sweep(form, self.start(0), order, size, 0.0), self.test)
 
     def group(self, classes: tuple[str, ...]) -> list[list[str]]:
         """The labels that make up each of the model's classes."""

@@ -8,13 +8,13 @@ from time import perf_counter
 
 import numpy as np
 
-from hotkernels.results.tradeoffs import Form, Method, merit
+from hotkernels.results.tradeoffs import Method, merit
 
 from . import measure
-from .attempt import attempt
+from .attempt import attempt, in_numpy
 from .effort import Effort
 from .goal import check_for, choose_target
-from .problem import FORMS, Problem
+from .problem import Problem
 from .run import Run, checkpoints
 from .search import CHEAP, RUNGS_PER_DOUBLING, SEEDS, search, step_at
 
@@ -24,7 +24,7 @@ PILOT_EPOCHS = 4
 CALMER_STEPS = (0, 2, 4)  # halvings of the pilot's best step, which may have won by luck
 FIRST_FRESH_SEED = max(SEEDS) + 1
 LEAST_SEEDS = 3
-SEED_ALLOWANCE = 1 / 16  # of a run's budget, for all the seeds of a method in one form
+SEED_ALLOWANCE = 1 / 6  # of a run's budget, for all the seeds of a method
 BUDGET_FACTOR = 100  # a run may cost this many times what mini-batches needed, or one GD update
 LEAST_BUDGET = 0.25
 USUAL_EPOCH = 0.02  # nominal seconds; larger data gets up to twice the budget
@@ -86,14 +86,14 @@ class Race:
         for size in new:
             progress(f"{self.problem.task.model}: tuning the step for batch size {size}")
             self.tuned[size] = self._tune(size)
-        entries = [(self.tuned[size], form) for size in new for form in FORMS]
+        entries = [self.tuned[size] for size in new]
         for seed in range(FIRST_FRESH_SEED, FIRST_FRESH_SEED + self.effort.most_seeds):
-            entries = [entry for entry in entries if self._needs_a_seed(*entry)]
+            entries = list(filter(self._needs_a_seed, entries))
             if entries:
                 progress(f"{self.problem.task.model}: timing the tuned steps on seed {seed}")
             random.Random(seed).shuffle(entries)  # a drifting machine then favours nobody
-            for method, form in entries:
-                self._time(method, form, seed)
+            for method in entries:
+                self._time(method, seed)
         return [self.tuned[size] for size in sizes]
 
     def _tune(self, size: int) -> Method:
@@ -133,23 +133,19 @@ class Race:
         at = partial(np.interp, np.log(size), np.log(sizes))
         return round(at(rungs)), math.exp(at(np.log(needs)))
 
-    def _needs_a_seed(self, method: Method, form: Form) -> bool:
+    def _needs_a_seed(self, method: Method) -> bool:
         """Three seeds, and more while they are cheap. One curve, if nothing has got there."""
-        done = [run for run in method.attempts if run.form == form]
+        done = [run for run in method.attempts if run.form == "numba"]
         outcomes = [trial.outcome for trial in method.trials] + [run.outcome for run in done]
         if "reached" not in outcomes:
             return method.step is not None and not done
-        spent = sum(run.updates for run in done) * self.problem.cost(method.batch_size, form)
+        spent = sum(run.updates for run in done) * self.problem.cost(method.batch_size)
         return len(done) < LEAST_SEEDS or spent < SEED_ALLOWANCE * self.most_budget
 
-    def _time(self, method: Method, form: Form, seed: int) -> None:
+    def _time(self, method: Method, seed: int) -> None:
         assert method.step is not None
-        problem, size = self.problem, method.batch_size
-        budget = min(method.update_budget, problem.updates_within(self.most_budget, size, form))
-        curve = seed < FIRST_FRESH_SEED + LEAST_SEEDS and (
-            form == "numba" or size in self.main_sizes
-        )
-        _, expected = self.winners[size]
-        method.attempts.append(
-            attempt(problem, size, method.step, seed, form, self.check, budget, curve, expected)
-        )
+        problem, size, step = self.problem, method.batch_size, method.step
+        budget = min(method.update_budget, problem.updates_within(self.most_budget, size))
+        curve, (_, expected) = seed < FIRST_FRESH_SEED + LEAST_SEEDS, self.winners[size]
+        found = attempt(problem, size, step, seed, self.check, budget, curve, expected)
+        method.attempts += [found, in_numpy(found, problem, size, step)]
