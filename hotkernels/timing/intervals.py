@@ -12,6 +12,7 @@ lazy from scipy.special import stdtrit
 # moves identical code by a percent or two, and no number of blocks averages that away.
 MARGIN = 1.03
 CONFIDENCE = 0.95
+LUCK = 0.01  # where noise dwarfs the margin, the interval alone would cry wolf once in 20
 
 Verdict = Literal["faster", "slower", "no detectable difference"]
 
@@ -38,10 +39,16 @@ class Ratio:
         return Ratio(1 / self.value, 1 / self.high, 1 / self.low, self.error, self.freedom)
 
     @property
+    def resolution(self) -> float:
+        """The least ratio that counts as a difference, with this much noise."""
+        by_luck = math.exp(self.error * stdtrit(self.freedom, 1 - LUCK / 2))
+        return max(MARGIN * self.value / self.low, by_luck)
+
+    @property
     def verdict(self) -> Verdict:
-        if self.low > MARGIN:
+        if self.value > self.resolution:
             return "faster"
-        return "slower" if self.high < 1 / MARGIN else "no detectable difference"
+        return "slower" if self.value < 1 / self.resolution else "no detectable difference"
 
 
 def speedup(rival_blocks: Sequence[float], blocks: Sequence[float]) -> Ratio:

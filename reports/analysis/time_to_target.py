@@ -10,7 +10,7 @@ import numpy as np
 from scipy import stats
 
 from hotkernels.results.tradeoffs import Attempt, Form, Method, Metric, Score, Task, merit
-from hotkernels.timing.intervals import CONFIDENCE, MARGIN, Ratio, ratio_of
+from hotkernels.timing.intervals import CONFIDENCE, Ratio, ratio_of
 
 Verdict = Literal["sooner", "later", "tie", "unsettled"]
 Z = float(stats.norm.isf((1 - CONFIDENCE) / 2))
@@ -115,8 +115,7 @@ class Standings:
 
     def resolution(self, entry: Entry, rival: Entry) -> float:
         """The least ratio of their times that would have counted as a difference."""
-        lead = self._lead(entry, rival)
-        return MARGIN * lead.value / lead.low
+        return self._lead(entry, rival).resolution
 
     def _lead(self, entry: Entry, rival: Entry) -> Ratio:
         ours, theirs = np.log(entry.times), np.log(rival.times)

@@ -97,3 +97,9 @@ def test_the_cpu_clocks_tick_is_measured(monkeypatch):
     readings = itertools.count()
     monkeypatch.setattr(time, "process_time", lambda: next(readings) // 50 / 64)
     assert clock.cpu_tick.__wrapped__() == 1 / 64
+
+
+def test_on_a_noisy_machine_equal_code_is_called_different_once_in_100():
+    pairs = np.random.default_rng(0).lognormal(0, 0.3, (4000, 2, 8))
+    verdicts = [speedup(*pair).verdict for pair in pairs]
+    assert verdicts.count("no detectable difference") / len(pairs) == pytest.approx(0.99, abs=0.004)
