@@ -139,18 +139,9 @@ def test_compare(tmp_path, capsys, slower, status, words):
 )
 def test_results_of_every_format_version_open_whole(saved):
     run = results.load(saved)
-    assert list(page.build(run)) == [
-        "agreement",
-        "ladder",
-        "speedups",
-        "scaling",
-        "sgd_vs_gd",
-        "batch_size",
-        "limit",
-        "showcase",
-        "sources",
-        "machine",
-    ]
+    always = "agreement ladder speedups scaling sgd_vs_gd batch_size limit showcase sources machine"
+    since_2 = {"vector_math", "jobs", "advice"} if saved.name != "format-1.json" else set()
+    assert set(page.build(run)) == {*always.split(), *since_2}
 
 
 @pytest.fixture(scope="module")
