@@ -49,9 +49,9 @@ def eager_imports_of(file):
     ],
 )
 def test_import_directions(folder, forbidden):
-    imports = [
-        (f.name, name) for f in (ROOT / folder).rglob("*.py") for name in eager_imports_of(f)
-    ]
+    # A run writes advice.py to reports/out, which is no package.
+    files = [f for f in (ROOT / folder).rglob("*.py") if f.with_name("__init__.py").exists()]
+    imports = [(f.name, name) for f in files for name in eager_imports_of(f)]
     assert imports
     assert [pair for pair in imports if pair[1].startswith(tuple(forbidden))] == []
 
