@@ -134,14 +134,20 @@ def test_compare(tmp_path, capsys, slower, status, words):
     assert words in (tmp_path / "compare.html").read_text("utf-8")
 
 
+SECTIONS = {
+    "format-1.json": "agreement ladder speedups scaling "
+    "sgd_vs_gd batch_size limit showcase sources machine",
+    "format-2.json": "agreement ladder speedups vector_math jobs scaling advice "
+    "sgd_vs_gd batch_size limit showcase sources machine",
+}
+
+
 @pytest.mark.parametrize(
     "saved", sorted((Path(__file__).parents[1] / "saved").glob("*.json")), ids=lambda p: p.name
 )
 def test_results_of_every_format_version_open_whole(saved):
     run = results.load(saved)
-    always = "agreement ladder speedups scaling sgd_vs_gd batch_size limit showcase sources machine"
-    since_2 = {"vector_math", "jobs", "advice"} if saved.name != "format-1.json" else set()
-    assert set(page.build(run)) == {*always.split(), *since_2}
+    assert list(page.build(run)) == SECTIONS[saved.name].split()
 
 
 @pytest.fixture(scope="module")

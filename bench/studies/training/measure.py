@@ -6,6 +6,7 @@ import numpy as np
 from scipy import stats
 
 from hotkernels.results.tradeoffs import Metric, Score
+from hotkernels.timing.intervals import CONFIDENCE
 from impls import Array
 from impls.models import metrics
 
@@ -58,7 +59,7 @@ def least_error(metric: Metric, y: Array) -> float:
     counts = np.bincount(y)
     by_class = metric in ("auc", "balanced-accuracy")
     worth = 1 / (np.count_nonzero(counts) * counts[y]) if by_class else np.full(len(y), 1 / len(y))
-    return float(np.sort(worth)[-3:].sum() / stats.norm.isf(0.025))
+    return float(np.sort(worth)[-3:].sum() / stats.norm.isf((1 - CONFIDENCE) / 2))
 
 
 def score(metric: Metric, logits: Array, y: Array) -> Score:
